@@ -1,0 +1,1 @@
+"""The arbiter: what the votes add up to, whom to ask next, and when to answer."""

@@ -1,0 +1,103 @@
+"""Training data as the learners take it: a sparse table of features, and the acts that are right."""
+
+import itertools
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from uptake.agents.features.lexical import family
+from uptake.agents.learner import HISTORY, Array, Dialogues, shares
+from uptake.bus.values import History, Utterance
+from uptake.grammars.acts import Acts
+
+
+def turns(dialogues: Dialogues) -> Iterator[tuple[Utterance, History]]:
+    """Yield each utterance that is to be tagged, with its history."""
+    for dialogue in dialogues:
+        for place, utterance in enumerate(dialogue):
+            if not utterance.given:
+                yield utterance, tuple(dialogue[max(place - HISTORY, 0) : place])
+
+
+class Labels:
+    """For each utterance, the acts that count as right: one, or all those under an inner node."""
+
+    def __init__(self, dialogues: Dialogues, acts: Acts) -> None:
+        self.acts = acts.leaves
+        labels = [f"{turn.act}" for dialogue in dialogues for turn in dialogue if not turn.given]
+        kinds, self.kind = np.unique(labels, return_inverse=True)
+        self.allowed_by_kind: Array = np.array(
+            [np.isin(self.acts, acts.under(kind)) for kind in kinds]
+        )
+        self.allowed: Array = self.allowed_by_kind[self.kind]
+
+    @cached_property
+    def prior(self) -> Array:
+        """Give each act's share of the utterances, smoothed so that none is impossible."""
+        counts = (self.allowed / self.allowed.sum(1, keepdims=True)).sum(0) + 0.5
+        prior: Array = counts / counts.sum()
+        return prior
+
+    @cached_property
+    def soft(self) -> sparse.csr_array:
+        """Give each utterance a distribution, sharing an inner node out by the prior."""
+        by_kind = self.allowed_by_kind * self.prior
+        return sparse.csr_array(by_kind / by_kind.sum(1, keepdims=True))[self.kind]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Features by utterance. `mixed` weighs the features of all hypotheses, and `best` has one's."""
+
+    names: list[str]
+    best: sparse.csr_array
+    mixed: sparse.csr_array
+
+    @classmethod
+    def of(cls, utterances: Iterable[Utterance]) -> "Table":
+        """Tabulate utterances whose features are filled in.
+
+        A feature that is seen once teaches nothing, and nor does one that every utterance has.
+        """
+        number: dict[str, int] = defaultdict(itertools.count().__next__)
+        columns, ends, starts, weights = array("i"), array("i", [0]), array("i", [0]), array("f")
+        for utterance in utterances:
+            nbest = utterance.nbest if utterance.nbest and utterance.nbest[0].features else ()
+            for each in nbest or (utterance,):
+                columns.extend(map(number.__getitem__, each.features))
+                ends.append(len(columns))
+            weights.extend(shares(nbest) if nbest else (1.0,))
+            starts.append(len(weights))
+        ones = np.ones(len(columns), np.float32)
+        heard = sparse.csr_array((ones, columns, ends), shape=(len(weights), len(number)))
+        mixing = sparse.csr_array((weights, np.arange(len(weights), dtype=np.int32), starts))
+        best = heard if len(starts) == len(ends) else heard[np.array(starts[:-1])]
+        mixed = heard if best is heard else mixing @ heard
+        counts, rows = np.bincount(mixed.indices, minlength=len(number)), len(starts) - 1
+        kept = np.flatnonzero((counts >= (2 if rows > 1000 else 1)) & (counts < rows))
+        names = list(number)
+        narrow = best[:, kept]
+        return cls([names[i] for i in kept], narrow, narrow if best is heard else mixed[:, kept])
+
+    @cached_property
+    def families(self) -> Array:
+        """Name each feature's family."""
+        return np.array([family(name) for name in self.names], dtype=object)
+
+    def columns(self, families: Sequence[str]) -> Array:
+        """Find the features of these families."""
+        wanted = set(families)
+        return np.flatnonzero([name in wanted for name in self.families])
+
+
+Progress = Callable[[float], None]
+"""Told what share of a step is done."""
+
+
+def quiet(_: float) -> None:
+    """Ignore progress."""

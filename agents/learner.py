@@ -1,0 +1,99 @@
+"""What the built-in learners share: how they are asked, and how they are stored."""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from uptake.bus.values import History, Hypothesis, Utterance
+
+Array = NDArray[Any]
+Scores = NDArray[np.float32]
+"""Log probabilities of the acts, in the tag set's order, give or take a constant."""
+
+Files = Mapping[str, bytes]
+Dialogues = Sequence[Sequence[Utterance]]
+
+HISTORY = 8
+"""How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
+
+
+class Learner(ABC):
+    """A fitted model. It is read-only, so any number of threads may ask it."""
+
+    acts: Sequence[str]
+
+    @abstractmethod
+    def scores(self, utterance: Utterance, history: History) -> Scores:
+        """Score the acts. The utterance has the features or the parse that the learner needs."""
+
+    @abstractmethod
+    def save(self) -> dict[str, bytes]:
+        """Write the model as named files."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, files: Files, acts: Sequence[str]) -> Self:
+        """Read what `save` wrote."""
+
+    def predict(self, utterance: Utterance, history: History) -> dict[str, float]:
+        """Give each act's probability, before calibration, as a user's agent would."""
+        return dict(zip(self.acts, softmax(self.scores(utterance, history)).tolist(), strict=True))
+
+    def __call__(self, utterance: Utterance, history: History) -> bytes:
+        """Vote on the bus: little-endian float32 scores, of which the best is 0."""
+        scores = self.scores(utterance, history)
+        vote: bytes = (scores - scores[scores.argmax()]).tobytes()
+        return vote
+
+
+class FeatureLearner(Learner):
+    """A learner that reads features alone, and weighs a recogniser's hypotheses by their scores."""
+
+    @abstractmethod
+    def score_features(self, features: Sequence[str]) -> Scores:
+        """Score the acts for one hypothesis."""
+
+    def scores(self, utterance: Utterance, history: History) -> Scores:
+        """Score the acts."""
+        nbest = utterance.nbest
+        if not (nbest and nbest[0].features):
+            return self.score_features(utterance.features)
+        each = np.array([self.score_features(hypothesis.features) for hypothesis in nbest])
+        mixed: Scores = np.array(shares(nbest), np.float32) @ each
+        return mixed
+
+
+def shares(nbest: Sequence[Hypothesis]) -> list[float]:
+    """Scale the hypotheses' scores to sum to 1."""
+    total = sum(hypothesis.score for hypothesis in nbest)
+    return [hypothesis.score / total if total else 1 / len(nbest) for hypothesis in nbest]
+
+
+def softmax(scores: Array) -> Array:
+    """Turn scores into probabilities along the last axis."""
+    odds: Array = np.exp(scores - scores.max(-1, keepdims=True))
+    odds /= odds.sum(-1, keepdims=True)
+    return odds
+
+
+def pack_array(array: Array) -> bytes:
+    """Write a .npy file."""
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack_array(data: bytes) -> Array:
+    """Read a .npy file, which can hold no code."""
+    array: Array = np.load(io.BytesIO(data), allow_pickle=False)
+    return array
+
+
+def pack_lines(items: Sequence[object]) -> bytes:
+    """Write a JSON list with one item a line, for people and for diffs."""
+    return b"[\n" + b",\n".join(map(msgspec.json.encode, items)) + b"\n]\n"

@@ -1,0 +1,44 @@
+"""Write a trained network as ONNX, with the encoder's weights in int8."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from tokenizers import Tokenizer
+
+from uptake.agents.neural.inputs import WINDOW
+from uptake.agents.neural.network import Context, Encoder
+
+
+def files(encoder: Encoder, context: Context, tokenizer: Tokenizer) -> dict[str, bytes]:
+    """Export both halves, and the tokeniser."""
+    tokens = torch.tensor([tokenizer.encode("an example to trace").ids])
+    window = encoder(tokens).detach().expand(1, WINDOW + 1, -1)
+    example = (window, torch.zeros((1, WINDOW + 1), dtype=torch.long), torch.zeros(1))
+    with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
+        folder = Path(name)
+        torch.onnx.export(
+            encoder,
+            (tokens,),
+            folder / "float.onnx",
+            input_names=["tokens"],
+            dynamic_axes={"tokens": {1: "length"}},
+            opset_version=17,
+            dynamo=False,
+        )
+        torch.onnx.export(
+            context,
+            example,
+            folder / "context.onnx",
+            input_names=["window", "roles", "doubt"],
+            opset_version=17,
+            dynamo=False,
+        )
+        # Seven bits a weight, since eight can overflow on x86 processors that lack VNNI.
+        quantize_dynamic(
+            folder / "float.onnx", folder / "encoder.onnx", per_channel=True, reduce_range=True
+        )
+        graphs = {name: (folder / name).read_bytes() for name in ("encoder.onnx", "context.onnx")}
+    return {**graphs, "tokenizer.json": tokenizer.to_str().encode()}

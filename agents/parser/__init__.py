@@ -1,0 +1,1 @@
+"""The spaCy parser, and the pipelines that Uptake bundles."""

@@ -1,0 +1,69 @@
+"""Everything that training can be told. A model's manifest keeps a copy."""
+
+import math
+
+from msgspec import Struct, field
+
+from uptake.bus.errors import InputError, unknown
+
+SEARCHES = ("exact", "monte-carlo")
+
+
+def _at_least(least: float, **values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not least <= value < math.inf:
+            raise InputError(f"{name.replace('_', ' ')} must be at least {least}, not {value}")
+
+
+class TblSettings(Struct, frozen=True):
+    """The options of Samuel et al. The letters in the comments are the paper's."""
+
+    templates: str = "default"
+    threshold: float | None = None  # Θ: a rule must mend more than this. None scales with the corpus
+    cue_entropy: float | None = None  # θ1, in bits. None is the entropy of the acts
+    cue_count: int = 6  # θ2
+    filtering: bool = True
+    committee: int = 5
+    search: str = "exact"
+    draws: int = 14  # R
+    redraw: int = 100  # passes for each Monte Carlo draw; the paper has 1
+    max_rules: int | None = None  # for each member
+
+    def __post_init__(self) -> None:
+        if self.search not in SEARCHES:
+            raise unknown("search", self.search, SEARCHES)
+        _at_least(0, threshold=self.threshold, cue_entropy=self.cue_entropy, cue_count=self.cue_count)
+        _at_least(
+            1, committee=self.committee, draws=self.draws, redraw=self.redraw, max_rules=self.max_rules
+        )
+
+
+class NeuralSettings(Struct, frozen=True):
+    """`encoder` is a Hugging Face name or folder. None picks one for the language."""
+
+    encoder: str | None = None
+    epochs: int = 4
+    learning_rate: float = 1.5e-4
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        _at_least(1, epochs=self.epochs)
+
+
+class Settings(Struct, frozen=True):
+    """`hierarchy` and `features` are bundled names or files, and `parser` any spaCy pipeline."""
+
+    agents: tuple[str, ...] = ("tbl", "linear", "bayes", "tree")
+    language: str = "en"
+    hierarchy: str | None = None
+    clustering: bool = True
+    parser: str | None = None
+    features: str = "default"
+    history: int | None = None  # overrides the feature file's
+    top: int | None = None  # likewise
+    seed: int = 0
+    tbl: TblSettings = field(default_factory=TblSettings)
+    neural: NeuralSettings = field(default_factory=NeuralSettings)
+
+    def __post_init__(self) -> None:
+        _at_least(0, seed=self.seed)

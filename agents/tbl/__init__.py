@@ -1,0 +1,1 @@
+"""Transformation-based learning, after Samuel, Carberry and Vijay-Shanker (1998)."""

@@ -1,0 +1,28 @@
+"""One idea of what a word is, for every agent."""
+
+import re
+import unicodedata
+
+_words = re.compile(r"\w+(?:['-]\w+)*").findall
+
+has_words = re.compile(r"\w").search
+
+
+def tidy(text: str) -> str:
+    """Compose accents and straighten apostrophes, which no speaker can hear."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\u2019", "'")
+
+
+def cased_words(text: str) -> list[str]:
+    """Split into words, keeping "don't" and "uh-huh" whole and dropping punctuation."""
+    return _words(tidy(text))
+
+
+def words(text: str) -> list[str]:
+    """Split into lower-case words."""
+    return _words(tidy(text).lower())
+
+
+def spoken(text: str) -> str:
+    """Write as a plain speech recogniser would: in lower case, without punctuation."""
+    return " ".join(words(text))

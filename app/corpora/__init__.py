@@ -1,0 +1,1 @@
+"""Read transcripts and corpora as people save them."""

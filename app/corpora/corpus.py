@@ -1,0 +1,144 @@
+"""A labelled corpus, and its train, val and test splits."""
+
+import itertools
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from uptake.agents.text import spoken
+from uptake.bus.errors import InputError, unknown
+from uptake.bus.values import Hypothesis, Utterance
+from uptake.corpora import transcripts
+from uptake.grammars.acts import Acts
+
+Dialogue = list[Utterance]
+
+SPLITS = ("train", "val", "test", "all")
+_SPELLINGS = {"train": "train", "test": "test", "val": "val", "dev": "val", "validation": "val"}
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
+_PARTS = 10
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A folder with train, val and test, or transcripts that are then split 80:10:10 by dialogue.
+
+    `spoken` strips case and punctuation, and `asr` puts the n-best list in place of the text. With
+    `acts`, a label from outside that hierarchy is refused.
+    """
+
+    path: Path
+    spoken: bool = False
+    asr: bool = False
+    act_column: int = 1
+    acts: Acts | None = None
+
+    def split(self, name: str) -> list[Dialogue]:
+        """Read one split. The same transcripts are always split the same way."""
+        if name not in SPLITS:
+            raise unknown("split", name, SPLITS)
+        parts = self.parts()
+        if name == "all":
+            dialogues = [d for path in parts.values() or [self.path] for d in self._read(path)]
+        elif not parts:
+            tenths = _tenths(self._read(self.path))
+            dialogues = _join({"test": tenths[:1], "val": tenths[1:2], "train": tenths[2:]}[name])
+        elif name != "test" and "val" not in parts and "train" in parts:
+            tenths = _tenths(self._read(parts["train"]))
+            dialogues = _join(tenths[:1] if name == "val" else tenths[1:])
+        elif name in parts:
+            dialogues = self._read(parts[name])
+        else:
+            raise InputError(f"{self.path} has no {name} split, only {' and '.join(parts)}")
+        if not dialogues:
+            raise InputError(f"{self.path} has too few labelled utterances for a {name} split")
+        return dialogues
+
+    def parts(self) -> dict[str, Path]:
+        """Find the splits that the corpus comes with."""
+        if not self.path.exists():
+            raise InputError(f"no corpus at {self.path}")
+        parts: dict[str, Path] = {}
+        for path in sorted(self.path.iterdir()) if self.path.is_dir() else ():
+            if name := _SPELLINGS.get(path.stem.lower()):
+                if name in parts:
+                    raise InputError(f"both {parts[name]} and {path} could be the {name} split")
+                parts[name] = path
+        return parts
+
+    def _read(self, path: Path) -> list[Dialogue]:
+        files = [path] if path.is_file() else sorted(filter(_is_transcript, path.rglob("*")))
+        spellings: dict[str, str] = {}
+        dialogues = [dialogue for file in files for dialogue in self._dialogues(file, spellings)]
+        if self.asr and not any(turn.nbest for dialogue in dialogues for turn in dialogue):
+            raise InputError(f"{path} has no 'nbest' lists, which --asr needs")
+        return [dialogue for dialogue in dialogues if _scored(dialogue)]
+
+    def _dialogues(self, file: Path, spellings: dict[str, str]) -> list[Dialogue]:
+        named: dict[str, Dialogue] = {}
+        name = ""
+        for row in transcripts.read(file, self.act_column):
+            try:
+                self._check(row.utterance, spellings)
+            except InputError as error:
+                raise InputError(f"{file}, line {row.line}: {error}") from None
+            name = row.dialogue or name  # spreadsheets often name a dialogue on its first row only
+            named.setdefault(name, []).append(self._as_heard(row.utterance))
+        if list(named) == [""] and not any(turn.speaker or turn.given for turn in named[""]):
+            # A bare list of examples. Its order, often by act, says nothing about dialogue.
+            return [[turn] for turn in named[""]]
+        return list(named.values())
+
+    def _check(self, utterance: Utterance, spellings: dict[str, str]) -> None:
+        if utterance.given:
+            return
+        if (act := utterance.act) is None:
+            raise InputError("the utterance has no 'act'; label it, or mark it as 'given'")
+        if self.acts:
+            self.acts.check(act)
+        if (other := spellings.setdefault(act.casefold(), act)) != act:
+            raise InputError(f"the acts {act!r} and {other!r} differ only in case; use one spelling")
+
+    def _as_heard(self, utterance: Utterance) -> Utterance:
+        if utterance.nbest:
+            nbest = utterance.nbest if self.asr else ()
+            utterance = replace(utterance, text=(nbest or (utterance,))[0].text, nbest=nbest)
+        if self.spoken:
+            nbest = tuple(Hypothesis(spoken(each.text), each.score) for each in utterance.nbest)
+            utterance = replace(utterance, text=spoken(utterance.text), nbest=nbest)
+        return utterance
+
+
+def folds(dialogues: list[Dialogue], count: int) -> list[list[Dialogue]]:
+    """Deal dialogues into folds, always alike. Too few dialogues are first cut into stretches."""
+    if 0 < len(dialogues) < count:
+        cuts = -(-count // len(dialogues))
+        stretches = (
+            dialogue[len(dialogue) * i // cuts : len(dialogue) * (i + 1) // cuts]
+            for dialogue in dialogues
+            for i in range(cuts)
+        )
+        dialogues = list(filter(_scored, stretches))
+    # Of Python's random functions, only random() is the same in every version.
+    rng = random.Random(0)
+    shuffled = sorted(dialogues, key=lambda _: rng.random())
+    return [shuffled[fold::count] for fold in range(count)]
+
+
+def _tenths(dialogues: list[Dialogue]) -> list[list[Dialogue]]:
+    return folds(dialogues, _PARTS)
+
+
+def _join(groups: Iterable[list[Dialogue]]) -> list[Dialogue]:
+    return list(itertools.chain.from_iterable(groups))
+
+
+def _scored(dialogue: Dialogue) -> bool:
+    return any(not turn.given for turn in dialogue)
+
+
+def _is_transcript(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")

@@ -1,0 +1,85 @@
+"""Read one transcript, in any format, as validated utterances."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from uptake.agents.text import tidy
+from uptake.bus.errors import InputError
+from uptake.bus.values import Hypothesis, Utterance, check_text, ranked
+from uptake.corpora.formats import LineError, records
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+
+class Row(NamedTuple):
+    """An utterance, the name of its dialogue if the transcript gives one, and its line."""
+
+    dialogue: str
+    utterance: Utterance
+    line: int
+
+
+def read(path: Path | None, act_column: int = 1) -> Iterator[Row]:
+    """Yield the rows of a file, or of standard input, as they are read.
+
+    Raises InputError, with the file and the line, at the first that can't be read.
+    """
+    try:
+        with path.open("rb") if path else sys.stdin.buffer as file:
+            lines = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
+            for number, fields in records(_checked(lines), path.suffix.lower() if path else "", act_column):
+                try:
+                    yield Row(_name(fields, "dialogue"), _utterance(fields), number)
+                except InputError as error:
+                    raise LineError(number, str(error)) from None
+    except LineError as error:
+        raise InputError(f"{path or 'standard input'}, {error}") from None
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from None
+
+
+def _checked(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        try:
+            line.encode()
+        except UnicodeEncodeError:
+            raise LineError(number, "this is not UTF-8; save the file as UTF-8") from None
+        if "\0" in line:
+            raise LineError(number, "this is not UTF-8 text; save the file as UTF-8")
+        yield line
+
+
+def _utterance(fields: dict[str, Any]) -> Utterance:
+    if (text := fields.get("text")) is None:
+        raise InputError(f"there is no 'text', only {', '.join(map(repr, fields)) or 'nothing'}")
+    check_text(text)
+    # A speaker is only ever compared with another, and "Anna" is "anna".
+    speaker, act = _name(fields, "speaker").casefold(), _name(fields, "act") or None
+    if "given" not in fields and "nbest" not in fields:
+        return Utterance(text.strip(), speaker, act)
+    if (given := _TRUTH.get(str(fields.get("given") or "").lower())) is None:
+        raise InputError(f"'given' must be true or false, not {fields['given']!r}")
+    return Utterance(text.strip(), speaker, act, given, _nbest(fields.get("nbest")))
+
+
+def _name(fields: dict[str, Any], key: str) -> str:
+    if (value := fields.get(key)) is None:
+        return ""
+    if isinstance(value, list | dict):
+        raise InputError(f"{key!r} must be a string or a number, not {value!r:.60}")
+    return tidy(str(value)).strip()
+
+
+def _nbest(value: object) -> tuple[Hypothesis, ...]:
+    if not value:
+        return ()
+    try:
+        listed = msgspec.json.decode(value) if isinstance(value, str) else value
+    except ValueError as error:
+        raise InputError(f"'nbest' must be a JSON list ({error})") from None
+    return ranked(listed)

@@ -1,0 +1,1 @@
+"""Messages, sockets, actors and their supervision. Nothing here knows any linguistics."""

@@ -1,0 +1,131 @@
+"""The values that travel: an utterance on the way in, votes and a decision on the way out."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct, convert
+
+from uptake.bus.errors import InputError, unknown
+
+MAX_CHARACTERS = 5000
+MAX_HYPOTHESES = 50
+
+
+class Token(Struct, frozen=True, array_like=True):
+    """A parsed word, in Universal Dependencies terms. `head` counts from 1, and 0 is the root."""
+
+    form: str
+    lemma: str
+    pos: str
+    morph: str
+    head: int
+    dep: str
+
+
+class Hypothesis(Struct, frozen=True, omit_defaults=True):
+    """One entry of a speech recogniser's n-best list. Scores are weights, not logarithms."""
+
+    text: str
+    score: float = 1.0
+    features: tuple[str, ...] = ()
+
+
+class Utterance(Struct, frozen=True, omit_defaults=True):
+    """Something said.
+
+    In a corpus, `act` is the true act. In a history it is the given act or else the TBL tagger's,
+    and on the utterance being tagged it is None. `features` and `parse` are filled in on the way
+    to the agents that need them. `nbest` is sorted, best first.
+    """
+
+    text: str
+    speaker: str = ""
+    act: str | None = None
+    given: bool = False
+    nbest: tuple[Hypothesis, ...] = ()
+    state: str | None = None
+    system_speaking: bool = False
+    features: tuple[str, ...] = ()
+    parse: tuple[Token, ...] = ()
+
+
+History = tuple[Utterance, ...]
+"""The utterances before this one, oldest first."""
+
+
+class Vote(Struct, frozen=True):
+    """What one agent said, and how long after the call began its vote came in."""
+
+    agent: str
+    act: str
+    confidence: float
+    elapsed_ms: float
+
+
+class Decision(Struct, frozen=True):
+    """The arbiter's answer. docs/api.md describes each field."""
+
+    act: str
+    confidence: float
+    candidates: tuple[str, ...]
+    agent: str | None
+    reason: str
+    votes: tuple[Vote, ...]
+    missed: tuple[str, ...]
+    elapsed_ms: float
+    slots: dict[str, str]
+    probabilities: dict[str, float]
+    branches: Mapping[str, tuple[str, ...]]
+
+    def probability(self, act: str) -> float:
+        """Give the probability of an act, or of a whole branch such as "request"."""
+        if act not in self.probabilities and act not in self.branches:
+            raise unknown("act", act, [*self.branches, *self.probabilities])
+        return sum(self.probabilities[leaf] for leaf in self.branches.get(act, (act,)))
+
+    def __repr__(self) -> str:
+        return (
+            f"Decision(act={self.act!r}, confidence={self.confidence:.2f}, "
+            f"candidates={self.candidates}, agent={self.agent!r}, reason={self.reason!r}, "
+            f"elapsed_ms={self.elapsed_ms:.2f})"
+        )
+
+
+def check_text(text: object, what: str = "the utterance") -> None:
+    """Raise InputError unless this is a string within the limit that can go on the wire."""
+    if not isinstance(text, str):
+        raise InputError(f"{what} must be a string, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{what} has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}; split it up"
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{what} is not valid Unicode at character {error.start + 1}") from None
+
+
+def ranked(listed: object) -> tuple[Hypothesis, ...]:
+    """Check an n-best list of Hypothesis, {"text", "score"} or (text, score), and sort it."""
+    try:
+        entries = convert(listed, list[Any])
+        nbest = [
+            Hypothesis(*convert(entry, tuple[str, float]))
+            if isinstance(entry, tuple | list)
+            else convert(entry, Hypothesis)
+            for entry in entries
+        ]
+    except ValueError as error:
+        raise InputError(f"nbest must list texts with their scores ({error})") from None
+    if len(nbest) > MAX_HYPOTHESES:
+        raise InputError(f"nbest has {len(nbest)} hypotheses and the limit is {MAX_HYPOTHESES}")
+    for hypothesis in nbest:
+        check_text(hypothesis.text, "a hypothesis")
+        if not 0 <= hypothesis.score < math.inf:
+            raise InputError(
+                f"the hypothesis {hypothesis.text[:40]!r} has the score {hypothesis.score}; "
+                "scores are weights from 0 up, so take the exponent of a log probability"
+            )
+    nbest.sort(key=lambda hypothesis: -hypothesis.score)
+    return tuple(Hypothesis(hypothesis.text, hypothesis.score) for hypothesis in nbest)

@@ -1,0 +1,40 @@
+"""A worker process: one actor, for as long as the process that started it lives."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+import threading
+
+import msgspec
+import zmq
+
+from uptake.bus.actor import StageActor
+from uptake.bus.crew import StageSpec
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    """Read the endpoint, identity and stages from standard input, and serve until it closes."""
+    if sys.platform == "linux":
+        # Reaches a worker even when a stage spins in C and never lets go of the GIL.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    endpoint, identity, specs = msgspec.json.decode(
+        sys.stdin.buffer.readline(), type=tuple[str, bytes, list[StageSpec]]
+    )
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    # A full collection over spaCy's objects takes 60 ms, so they are put out of its reach.
+    actor = StageActor.start(zmq.Context(), endpoint, identity, specs, on_ready=gc.freeze)
+    actor.actor_stopped.wait()
+    os._exit(1)
+
+
+def _leave_with_parent() -> None:
+    sys.stdin.buffer.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
