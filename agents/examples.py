@@ -101,3 +101,12 @@ Progress = Callable[[float], None]
 
 def quiet(_: float) -> None:
     """Ignore progress."""
+
+
+Steps = Callable[[str], Progress]
+"""Told when a step begins, and returns what to tell of its progress."""
+
+
+def silently(_: str) -> Progress:
+    """Ignore the steps."""
+    return quiet

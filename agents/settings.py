@@ -27,7 +27,7 @@ class TblSettings(Struct, frozen=True):
     search: str = "exact"
     draws: int = 14  # R
     redraw: int = 100  # passes for each Monte Carlo draw; the paper has 1
-    max_rules: int | None = None  # for each member
+    max_rules: int = 1000  # for each member
 
     def __post_init__(self) -> None:
         if self.search not in SEARCHES:
@@ -43,7 +43,7 @@ class NeuralSettings(Struct, frozen=True):
 
     encoder: str | None = None
     epochs: int = 4
-    learning_rate: float = 1.5e-4
+    learning_rate: float = 1e-4
     dropout: float = 0.1
 
     def __post_init__(self) -> None:

@@ -1,1 +1,56 @@
-"""Uptake."""
+"""Uptake tells a voice application what an utterance does, before a deadline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from uptake.agents.settings import NeuralSettings, Settings, TblSettings
+    from uptake.batch import BatchTagger
+    from uptake.bus.errors import BusError, InputError, ModelError, UptakeError
+    from uptake.bus.values import Decision, Hypothesis, Utterance, Vote
+    from uptake.corpora.corpus import Corpus
+    from uptake.dialogue import Dialogue
+    from uptake.evaluation import evaluate
+    from uptake.recognizer import Recognizer
+    from uptake.training import cross_validate, train
+
+# Every worker imports this package, so each name is loaded only when it is used.
+_HOMES = {
+    "agents.settings": ("NeuralSettings", "Settings", "TblSettings"),
+    "batch": ("BatchTagger",),
+    "bus.errors": ("BusError", "InputError", "ModelError", "UptakeError"),
+    "bus.values": ("Decision", "Hypothesis", "Utterance", "Vote"),
+    "corpora.corpus": ("Corpus",),
+    "dialogue": ("Dialogue",),
+    "evaluation": ("evaluate",),
+    "recognizer": ("Recognizer",),
+    "training": ("cross_validate", "train"),
+}
+
+__all__ = [
+    "BatchTagger",
+    "BusError",
+    "Corpus",
+    "Decision",
+    "Dialogue",
+    "Hypothesis",
+    "InputError",
+    "ModelError",
+    "NeuralSettings",
+    "Recognizer",
+    "Settings",
+    "TblSettings",
+    "UptakeError",
+    "Utterance",
+    "Vote",
+    "cross_validate",
+    "evaluate",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"uptake.{module}"), name)
+    raise AttributeError(f"module 'uptake' has no attribute {name!r}")

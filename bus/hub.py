@@ -73,7 +73,7 @@ class Hub:
         for leg in self._routes.get(agents) or self._route(agents):
             self._start(ticket, leg, utterance, history, expires)
 
-    def eta(self, agent: str, utterance: Utterance, history: History) -> float:
+    def eta(self, utterance: Utterance, history: History, agent: str) -> float:
         """Estimate the seconds until an agent would vote."""
         total, legs, now = 0.0, self._route((agent,)), monotonic()
         with self.lock:
@@ -97,6 +97,10 @@ class Hub:
                         self._send(link, Warm(next(self._ids), turns), turns, monotonic() + _WARM_S)
             self.drain()
         return done
+
+    def warming(self) -> bool:
+        """Say whether an actor with a cache has work in hand."""
+        return any(link.jobs for link in self.links.values() if link.cached is not None)
 
     def drain(self, own: Ticket | None = None) -> None:
         """Take in whatever has arrived, and wake every caller with news, but for `own`."""

@@ -21,6 +21,7 @@ CONTEXT = 4
 
 _LENGTHS = [f"length={bucket}" for bucket in (0, 1, 2, 3, 4, *["5-6"] * 2, *["7-10"] * 4)]
 _LENGTHS += ["length=11-20"] * 10 + ["length=21+"]
+_ECHOES = ("echo=little", "echo=some", "echo=most", "echo=all")
 _MARKS = {"?": "question", "!": "exclamation", ".": "period", ",": "comma", "-": "dash"}
 _MARKS |= {"\u2026": "dash", "\u2014": "dash", "\u2013": "dash"}
 
@@ -30,6 +31,7 @@ class _Reading(NamedTuple):
     edges: tuple[str, ...]  # what it lends to the next utterance
     gist: str  # the whole of a short utterance, or the first word of a long one
     ending: str
+    words: frozenset[str]
 
 
 def family(feature: str) -> str:
@@ -74,13 +76,13 @@ class LexicalFeatures:
 
     def extract(self, words: str, utterance: Utterance, history: History) -> tuple[str, ...]:
         """List the features of one wording of an utterance."""
-        own, _, gist, _ = self._read(words)
+        own, _, gist, _, said = self._read(words)
         if utterance.nbest:
             own = (*own, f"asr_score={int(min(utterance.nbest[0].score, 0.99) * 5)}")
         if not history:
             return (*own, "change=start", "previous=none", "previous2=none", f"reply={gist}|start")
         speaker, last = utterance.speaker, history[-1]
-        _, edges, last_gist, ending = self._read(last.text)
+        _, edges, last_gist, ending, heard = self._read(last.text)
         # With no names to go by, each utterance is taken for a new turn.
         change = "no" if speaker and speaker == last.speaker else "yes"
         # The last act of whichever side didn't speak last.
@@ -96,6 +98,7 @@ class LexicalFeatures:
             *own,
             *edges,
             f"change={change}",
+            _ECHOES[3 * len(said & heard) // (len(said) or 1)],
             f"previous={last.act}",
             f"previous2={before}",
             f"turn={change}|{last.act}",
@@ -128,4 +131,4 @@ class LexicalFeatures:
             f"previous_{length}",
             f"previous_punctuation={mark}",
         )
-        return _Reading(tuple(dict.fromkeys(own)), edges, gist, f"{mark} {length[7:]}")
+        return _Reading(tuple(dict.fromkeys(own)), edges, gist, f"{mark} {length[7:]}", frozenset(words))

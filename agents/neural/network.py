@@ -33,7 +33,7 @@ class Context(nn.Module):
         self.narrow = nn.Linear(width, _STATE)
         self.role = nn.Embedding(len(Role), _STATE)
         self.gru = nn.GRU(_STATE, _STATE, batch_first=True)
-        self.mix = nn.Linear(width + 2 * _STATE, 2 * _STATE)
+        self.mix = nn.Linear(width + 3 * _STATE, 2 * _STATE)
         # Stays at zero for a corpus with no n-best lists, so that a score then changes nothing.
         self.doubt = nn.Parameter(torch.zeros(2 * _STATE))
         self.out = nn.Linear(2 * _STATE, acts)
@@ -48,7 +48,8 @@ class Context(nn.Module):
         steps = self.narrow(window) * present + self.role(roles)
         states = self.gru(steps)[0]
         own = window[:, -1]
-        mixed = self.mix(torch.cat([own, states[:, -1], steps[:, -2]], -1))
+        before, now = steps[:, -2], steps[:, -1]
+        mixed = self.mix(torch.cat([own, states[:, -1], before, before * now], -1))
         hidden = self.drop(nn.functional.gelu(mixed + doubt[:, None] * self.doubt))
         return self.out(hidden), self.alone(own), self.previous(hidden)
 

@@ -21,7 +21,7 @@ _WARM_UP = 0.06
 _SIDE_LOSS = 0.3
 
 
-class Trainer:
+class FineTuner:
     """The network, its optimiser and its data."""
 
     def __init__(
@@ -71,30 +71,34 @@ class Trainer:
                 seen += len(batch.mixing)
                 yield seen / (self._settings.epochs * self._utterances), batch
 
-    def heads(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """Run the whole network on a batch."""
+    def _loss(self, batch: Batch) -> Tensor:
+        """Run the batch twice, under different dropout, and penalise disagreement as well as error."""
         # A CPU pays for every padded token, and a GPU for every call.
-        step = len(batch.texts) if self.device.type == "cuda" else 24
+        step = len(batch.texts) // 2 + 1 if self.device.type == "cuda" else 24
         parts = [batch.texts[i : i + step] for i in range(0, len(batch.texts), step)]
         with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
-            encodings = torch.cat([self._encode(part) for part in parts])
+            encodings = torch.cat([self._encode_twice(part) for part in parts], 1)
         utterances = self._tensor(batch.mixing) @ encodings.float()
-        window = utterances[self._tensor(batch.windows)]
-        return self.context.heads(window, self._tensor(batch.roles), self._tensor(batch.doubt))
+        window = utterances[:, self._tensor(batch.windows)].flatten(0, 1)
+        roles, doubt, labels, before = (
+            self._tensor(np.concatenate([each, each]))
+            for each in (batch.roles, batch.doubt, batch.labels, batch.previous)
+        )
+        act, alone, previous = self.context.heads(window, roles, doubt)
+        side = self._surprise(alone, labels) + self._surprise(previous, before) * (before >= 0)
+        one, other = act.log_softmax(-1).chunk(2)
+        divergence = ((one.exp() - other.exp()) * (one - other)).sum(-1).mean()
+        error: Tensor = (self._surprise(act, labels) + _SIDE_LOSS * side).mean()
+        return error + divergence
 
-    def _encode(self, texts: list[list[int]]) -> Tensor:
+    def _encode_twice(self, texts: list[list[int]]) -> Tensor:
         lengths = np.array([len(text) for text in texts])
         mask = np.arange(lengths.max()) < lengths[:, None]
         tokens = np.zeros(mask.shape, np.int64)
         tokens[mask] = list(itertools.chain(*texts))
-        encodings: Tensor = self.encoder(self._tensor(tokens), self._tensor(mask))
+        twice = (self._tensor(each).repeat(2, 1) for each in (tokens, mask))
+        encodings: Tensor = self.encoder(*twice).view(2, len(texts), -1)
         return encodings
-
-    def _loss(self, batch: Batch) -> Tensor:
-        act, alone, previous = self.heads(batch)
-        labels, before = self._tensor(batch.labels), self._tensor(batch.previous)
-        side = self._surprise(alone, labels) + self._surprise(previous, before) * (before >= 0)
-        return (self._surprise(act, labels) + _SIDE_LOSS * side).mean()
 
     def _surprise(self, scores: Tensor, labels: Tensor) -> Tensor:
         """Cross-entropy in which every act under an inner node counts as right."""

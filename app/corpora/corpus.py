@@ -57,6 +57,11 @@ class Corpus:
             raise InputError(f"{self.path} has too few labelled utterances for a {name} split")
         return dialogues
 
+    def describe(self) -> str:
+        """Name the corpus and how it is read, for a manifest."""
+        ways = [way for way, used in (("spoken", self.spoken), ("ASR", self.asr)) if used]
+        return ", ".join([self.path.resolve().name, *ways])
+
     def parts(self) -> dict[str, Path]:
         """Find the splits that the corpus comes with."""
         if not self.path.exists():

@@ -1,5 +1,6 @@
 """Train a bundled spaCy pipeline for speech: python -m scripts.parsers.train DATA LANGUAGE."""
 
+import json
 import random
 import tomllib
 from pathlib import Path
@@ -87,6 +88,16 @@ def fit(nlp: Language, trees: list[Tree], recipe: dict[str, Any]) -> None:
         typer.echo(f"epoch {number + 1}: parser loss {losses['parser']:.0f}", err=True)
 
 
+def save(nlp: Language, folder: Path) -> None:
+    """Write the pipeline, without the treebank's words, which would only slow its loading."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    nlp.to_disk(folder)
+    trees = nlp.get_pipe("trainable_lemmatizer").trees
+    edits = [trees[number] for number in range(len(trees))]
+    used = {nlp.vocab.strings[e[key]] for e in edits for key in ("orig", "subst") if key in e}
+    (folder / "vocab" / "strings.json").write_text(json.dumps(sorted(used)))
+
+
 def main(data: Path, language: str, out: Path = Path("agents/parser/pipelines")) -> None:
     """Train the pipeline for LANGUAGE on the treebanks in DATA/ud, and score it."""
     recipe = tomllib.loads(Path(__file__).with_name("languages.toml").read_text("utf-8"))[language]
@@ -108,10 +119,7 @@ def main(data: Path, language: str, out: Path = Path("agents/parser/pipelines"))
         performance=performance,
         spoken=True,
     )
-    out.mkdir(parents=True, exist_ok=True)
-    nlp.to_disk(out / language)
-    # Loading adds back the strings that the components need. The rest are the treebank's words.
-    (out / language / "vocab" / "strings.json").write_text("[]\n")
+    save(nlp, out / language)
     typer.echo(performance)
 
 

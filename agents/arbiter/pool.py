@@ -1,0 +1,77 @@
+"""Turn whichever votes have arrived into one calibrated belief."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from uptake.agents.learner import Array
+
+
+class Blend(Struct, frozen=True):
+    """A log-linear pool for one set of agents. For one agent, its weight is 1 / its temperature."""
+
+    weights: dict[str, float]
+    prior: float
+    """The weight of the acts' log prior. It is negative where the agents count it twice."""
+    floor: float
+    """An act this probable is a candidate, which covers the true act 90% of the time."""
+    wake: dict[str, float]
+    """The agents worth asking next, best first, each with the confidence below which it is."""
+
+
+class Calibration(Struct, frozen=True):
+    """The acts' prior, and a blend for every set of the model's agents, the empty one included."""
+
+    prior: list[float]
+    blends: list[Blend]
+
+
+class Belief:
+    """The pooled distribution in row 0 of `odds`, and below it each voter's own."""
+
+    __slots__ = ("best", "blend", "confidence", "odds", "totals")
+
+    def __init__(self, blend: Blend, odds: Array, totals: list[float]) -> None:
+        self.blend, self.odds, self.totals = blend, odds, totals
+        self.best: list[int] = odds.argmax(1).tolist()
+        self.confidence: float = odds.item(0, self.best[0]) / totals[0]
+
+    def probability(self, row: int, act: int) -> float:
+        """Read one cell as a probability."""
+        return float(self.odds.item(row, act) / self.totals[row])
+
+
+class Pool:
+    """A voter that it doesn't know is recorded, and counts only if there is no other."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self._blends = {frozenset(blend.weights): blend for blend in calibration.blends}
+        self.agents = frozenset().union(*self._blends)
+        self._prior = np.log(calibration.prior).astype("<f4").tobytes()
+        self._ones = np.ones(len(calibration.prior))
+        self._compiled: dict[tuple[str, ...], tuple[Blend, Array]] = {}
+
+    def blend(self, voters: Iterable[str]) -> Blend:
+        """Find the blend for the calibrated ones among these voters."""
+        return self._blends[self.agents.intersection(voters)]
+
+    def believe(self, votes: Mapping[str, bytes]) -> Belief:
+        """Pool these votes. With none, the belief is the prior."""
+        voters = tuple(votes)
+        blend, matrix = self._compiled.get(voters) or self._compile(voters)
+        shape = len(matrix), len(self._ones)
+        scores: Array = np.ndarray(shape, "<f4", b"".join((self._prior, *votes.values())))
+        # Each vote's best score is 0, so nothing overflows.
+        odds = np.exp(matrix.dot(scores))
+        return Belief(blend, odds, odds.dot(self._ones).tolist())
+
+    def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
+        blend = self.blend(voters)
+        matrix = np.diag([blend.prior, *(self.blend([v]).weights.get(v, 1.0) for v in voters)])
+        if blend.weights:
+            matrix[0, 1:] = [blend.weights.get(voter, 0.0) for voter in voters]
+        elif voters:
+            matrix[0] = [0.0, *[1 / len(voters)] * len(voters)]
+        self._compiled[tuple(voters)] = blend, matrix
+        return blend, matrix

@@ -1,0 +1,218 @@
+"""The arbiter's rules for one utterance: outcomes and the time in, an action out.
+
+1. The fast agents are asked first. Under any policy but "cascade", so is every agent that can finish.
+2. When those have replied, the cascade wakes the best agent that is likely to change the answer,
+   is free and can finish. It goes on until there is none.
+3. A margin before the deadline, it stops waiting. A vote that comes in the same step still counts.
+   One that comes after the deadline, comes twice or was never asked for is dropped.
+4. If by then no calibrated agent has voted, the fast agents are called directly.
+
+A race gives exactly one Decision.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from uptake.agents.arbiter.pool import Belief, Pool
+from uptake.bus.errors import unknown
+from uptake.bus.values import Decision, Vote
+from uptake.grammars.acts import Acts
+
+POLICIES = ("cascade", "all", "most-confident", "first")
+
+_MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
+_GUESTS_BELOW = 0.9
+
+Eta = Callable[[str], float]
+"""The seconds that an agent would take, which are infinite if it isn't free."""
+
+
+class Ask(Struct, frozen=True):
+    """Ask these agents, if any, and step again on an outcome or at `closes`.
+
+    With `directly`, call them in this thread, and step again at once.
+    """
+
+    agents: tuple[str, ...] = ()
+    directly: bool = False
+
+
+_WAIT = Ask()
+
+
+class Arbiter:
+    """What every race of one line-up shares. `source` names what each slow agent waits for."""
+
+    def __init__(
+        self,
+        acts: Acts,
+        pool: Pool,
+        fast: Sequence[str],
+        source: Mapping[str, str],
+        fallback: Sequence[str],
+        policy: str = "cascade",
+    ) -> None:
+        if policy not in POLICIES:
+            raise unknown("policy", policy, POLICIES)
+        self.acts, self.pool, self.source, self.policy = acts, pool, source, policy
+        self.opening, self.fallback = Ask(tuple(fast)), Ask(tuple(fallback), directly=True)
+        self.guests = [agent for agent in source if agent not in pool.agents]
+        self.only_guests = not fast and len(self.guests) == len(source)
+
+    def for_silence(self) -> Decision:
+        """Decide on an utterance with no words: `unclear`, or the prior where there is none."""
+        if "unclear" in self.acts.leaves:
+            return self.certain("unclear", "empty")
+        return self.decision(self.pool.believe({}), "empty", {}, (), 0.0)
+
+    def certain(self, act: str, reason: str) -> Decision:
+        """Make a decision that needs no agent."""
+        shares = dict.fromkeys(self.acts.leaves, 0.0) | {act: 1.0}
+        return Decision(act, 1.0, (act,), None, reason, (), (), 0.0, {}, shares, self.acts.branches)
+
+    def decision(
+        self,
+        belief: Belief,
+        reason: str,
+        arrivals: Mapping[str, float],
+        missed: tuple[str, ...],
+        elapsed_ms: float,
+    ) -> Decision:
+        """Write a belief up. `arrivals` has each voter's time in milliseconds, in voting order."""
+        leaves, best, odds, totals = self.acts.leaves, belief.best, belief.odds, belief.totals
+        weights = belief.blend.weights
+        votes, backer, backing, row = [], None, -1.0, 0
+        for number, (agent, arrival) in enumerate(arrivals.items(), 1):
+            own = odds.item(number, best[number]) / totals[number]
+            votes.append(Vote(agent, leaves[best[number]], own, arrival))
+            if agent in weights or not weights:
+                if self.policy == "most-confident":
+                    if own > backing:
+                        backer, backing, row = agent, own, number
+                elif (support := weights.get(agent, 1.0) * odds.item(number, best[0]) / totals[number]) > backing:
+                    backer, backing = agent, support
+        shares = dict(zip(leaves, (odds[row] / totals[row]).tolist(), strict=False))
+        act = leaves[best[row]]
+        candidates: tuple[str, ...] = (act,)
+        if 1 - shares[act] >= (floor := belief.blend.floor):
+            likely = [other for other, share in shares.items() if share >= floor]
+            candidates = tuple(sorted(likely, key=shares.__getitem__, reverse=True)) or candidates
+        return Decision(
+            act,
+            shares[act],
+            candidates,
+            backer,
+            reason,
+            tuple(votes),
+            missed,
+            elapsed_ms,
+            {},
+            shares,
+            self.acts.branches,
+        )
+
+
+class Race:
+    """One utterance's race. Times are seconds on any one clock."""
+
+    __slots__ = (
+        "_arbiter",
+        "_arrivals",
+        "_asked",
+        "_direct",
+        "_pending",
+        "_started",
+        "_votes",
+        "closes",
+        "expires",
+    )
+
+    def __init__(self, arbiter: Arbiter, started: float = 0.0, seconds: float = math.inf) -> None:
+        self._arbiter, self._started = arbiter, started
+        self.expires = started + seconds
+        self.closes = self.expires - min(_MARGIN_SHARE * seconds, _MARGIN_S)
+        self._asked: tuple[str, ...] = ()
+        self._pending: list[str] = []
+        self._votes: dict[str, bytes] = {}
+        self._arrivals: dict[str, float] = {}
+        self._direct = False
+
+    def start(self, eta: Eta) -> Ask:
+        """Give the opening move. If it asks nobody, step at once."""
+        arbiter = self._arbiter
+        opening = arbiter.opening
+        if arbiter.policy != "cascade" or arbiter.only_guests:
+            left = self.closes - self._started
+            opening = Ask((*opening.agents, *(a for a in arbiter.source if eta(a) <= left)))
+        self._asked, self._pending = opening.agents, list(opening.agents)
+        return opening
+
+    @property
+    def pending(self) -> tuple[str, ...]:
+        """List the agents whose outcomes are still to come."""
+        return tuple(self._pending)
+
+    def step(
+        self, outcomes: Iterable[tuple[str, bytes | None]], now: float, eta: Eta
+    ) -> Ask | Decision:
+        """Take in what has arrived, and say what to do. A Decision ends the race."""
+        arbiter, votes, pending = self._arbiter, self._votes, self._pending
+        first, elapsed_ms = arbiter.policy == "first", (now - self._started) * 1000
+        in_time = now <= self.expires or self._direct
+        for agent, vote in outcomes:
+            if agent in pending:
+                pending.remove(agent)
+                if vote is not None and in_time and not (first and votes):
+                    votes[agent], self._arrivals[agent] = vote, elapsed_ms
+        if pending and now < self.closes and not (first and votes):
+            return _WAIT
+        belief = arbiter.pool.believe(votes)
+        reason = "first" if first else "deadline" if pending else "all_in"
+        if arbiter.policy == "cascade" and not pending:
+            wanted = self._wanted(belief)
+            if wanted and (ask := self._wake(wanted, now, eta)):
+                return ask
+            reason = "no_time" if wanted else self._content()
+        elif not pending and len(self._asked) < len(arbiter.opening.agents) + len(arbiter.source):
+            reason = "first" if first else "no_time"
+        counted = votes if arbiter.only_guests else belief.blend.weights
+        if not counted and arbiter.fallback.agents and not self._direct:
+            self._direct, self.closes = True, -math.inf
+            pending[:] = arbiter.fallback.agents
+            return arbiter.fallback
+        reason = "no_vote" if not votes else "fallback" if self._direct else reason
+        missed = () if len(votes) == len(self._asked) and not self._direct else self._missed()
+        return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms)
+
+    def vote_of(self, agent: str) -> bytes | None:
+        """Give an agent's vote, if it counted."""
+        return self._votes.get(agent)
+
+    def _missed(self) -> tuple[str, ...]:
+        return tuple(agent for agent in self._asked if agent not in self._votes)
+
+    def _content(self) -> str:
+        everyone = len(self._arbiter.opening.agents) + len(self._arbiter.source)
+        return "all_in" if len(self._asked) == everyone else "confident"
+
+    def _wanted(self, belief: Belief) -> list[str]:
+        """List the agents, not yet asked, that are likely to change the answer, best first."""
+        arbiter, blend = self._arbiter, belief.blend
+        confidence = belief.confidence if blend.weights else -1.0
+        wanted = [a for a, below in blend.wake.items() if confidence < below and a in arbiter.source]
+        if confidence < _GUESTS_BELOW:
+            wanted += arbiter.guests
+        return [agent for agent in wanted if agent not in self._asked] if wanted else wanted
+
+    def _wake(self, wanted: list[str], now: float, eta: Eta) -> Ask | None:
+        """Ask the best that can finish, those that share its source, and any guests."""
+        source, guests = self._arbiter.source, self._arbiter.guests
+        able = [agent for agent in wanted if now < self.closes and now + eta(agent) <= self.closes]
+        if not able:
+            return None
+        agents = tuple(a for a in able if source[a] == source[able[0]] or a in guests)
+        self._asked += agents
+        self._pending += agents
+        return Ask(agents)

@@ -1,0 +1,1 @@
+"""Agents that add up a weight for each feature: logistic regression, and Naive Bayes."""

@@ -1,0 +1,37 @@
+"""The built-in agents: what class serves each, and what it waits for."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+FEATURES, PARSER, PARSE_FEATURES = "features", "parser", "parse_features"
+OFFLINE = "tbl-offline"
+
+
+@dataclass(frozen=True)
+class Member:
+    """`learner` is named and not imported, so that a process loads only what it hosts."""
+
+    learner: str
+    after: str | None
+    extra: str | None = None
+    modules: tuple[str, ...] = ()
+
+    @property
+    def installed(self) -> bool:
+        """Say whether the packages that serve it are here."""
+        return all(find_spec(module) for module in self.modules)
+
+
+_TBL, _WEIGHTS = "uptake.agents.tbl.tagger:Tagger", "uptake.agents.linear.weights:Weights"
+
+ROSTER = {
+    "tbl": Member(_TBL, FEATURES),
+    "linear": Member(_WEIGHTS, FEATURES),
+    "bayes": Member(_WEIGHTS, PARSE_FEATURES),
+    "tree": Member("uptake.agents.tree.nodes:Tree", PARSE_FEATURES),
+    "neural": Member(
+        "uptake.agents.neural.agent:Neural", None, "neural", ("onnxruntime", "tokenizers")
+    ),
+    "tbl-parse": Member(_TBL, PARSE_FEATURES),
+    OFFLINE: Member(_TBL, FEATURES),
+}

@@ -1,0 +1,1 @@
+"""The decision tree of Black et al. (2003)."""

@@ -1,0 +1,70 @@
+"""`uptake demo`."""
+
+from typing import TYPE_CHECKING
+
+from uptake.cli import screen
+
+if TYPE_CHECKING:
+    from uptake.bus.values import Decision
+    from uptake.recognizer import Recognizer
+
+_SCRIPT = (
+    ("user", "hi there can you hear me"),
+    ("system", "Yes. There is a train to Leeds at ten past nine."),
+    ("user", "yeah"),
+    ("system", "Do you want me to book it?"),
+    ("user", "yeah"),
+    ("system", "The ticket comes with a number of conditions, and the first is"),
+    ("user", "stop"),
+    ("user", "we could take a later one"),
+    ("system", "The next one leaves at noon."),
+    ("user", "that's not what i meant"),
+)
+_ROUNDS = (
+    (0.5, "cascade", "Tight: 0.5 ms. The slow agents can seldom finish, so the fast ones decide."),
+    (20.0, "cascade", "Loose: 20 ms. A slow agent is woken when it may change the answer."),
+    (20.0, "all", "Loose, and asking everyone (--policy all), to see what that would add."),
+)
+
+
+def demo() -> None:
+    """Watch the agents race on a short dialogue, under a tight deadline and a loose one."""
+    from uptake.agents.roster import ROSTER
+    from uptake.recognizer import Recognizer
+
+    console = screen.console()
+    recognizer = None
+    for deadline_ms, policy, title in _ROUNDS:
+        console.print(f"\n{title}\n", style="bold")
+        with Recognizer(policy=policy) as recognizer:
+            _play(recognizer, deadline_ms)
+    for agent in recognizer.missing if recognizer else ():
+        console.print(
+            f"\nThe {agent} agent, the most accurate, is missing. "
+            f"Install it with: pip install '.[{ROSTER[agent].extra}]'"
+        )
+
+
+def _play(recognizer: "Recognizer", deadline_ms: float) -> None:
+    console, dialogue = screen.console(), recognizer.dialogue()
+    for speaker, text in _SCRIPT:
+        if speaker == "system":
+            dialogue.add(text, speaker)
+            console.print(f"  system  {text}", style="dim")
+        else:
+            decision = dialogue.tag(text, speaker, deadline_ms=deadline_ms)
+            console.print(f"  user    {text}", style="bold")
+            console.print(*_votes(decision), sep="\n", style="cyan")
+            console.print(
+                f"       => {'arbiter':<8}{decision.act:<16}{decision.confidence:.2f}"
+                f"{decision.elapsed_ms:7.2f} ms  {decision.reason}",
+                style="green",
+            )
+        recognizer.settle()
+
+
+def _votes(decision: "Decision") -> list[str]:
+    return [
+        f"{'':10}{vote.agent:<8}{vote.act:<16}{vote.confidence:.2f}{vote.elapsed_ms:7.2f} ms"
+        for vote in decision.votes
+    ] + [f"{'':10}{agent:<8}too late" for agent in decision.missed]

@@ -1,0 +1,40 @@
+"""The `uptake` command. Each command imports what it needs when it runs, so that start-up is quick."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from uptake.bus.errors import UptakeError
+from uptake.cli import demo, evaluate, explain, tag, train
+from uptake.cli.screen import printable
+
+app = typer.Typer(
+    help="Say what an utterance does (asks, answers, commands, nods along) before a deadline.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    tag.tag,
+    train.train,
+    evaluate.evaluate,
+    train.cross_validate,
+    explain.explain,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. An error of Uptake's own is one line on standard error, and exit status 1."""
+    # Uptake's matrices are small, and a pool of BLAS threads only spins beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("uptake: %(message)s"))
+    logging.getLogger("uptake").addHandler(handler)
+    try:
+        app()
+    except UptakeError as error:
+        sys.exit(f"uptake: {printable(str(error))}")

@@ -1,0 +1,47 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_MODEL = "A bundled model's name, or a folder."
+_READING = "Reading the corpus"
+
+ModelArgument = Annotated[str, Argument(metavar="MODEL", help=_MODEL)]
+ModelOption = Annotated[str, Option(help=_MODEL)]
+CorpusArgument = Annotated[
+    Path,
+    Argument(
+        metavar="CORPUS",
+        help="A folder with train, val and test, or one transcript, which is split by dialogue.",
+    ),
+]
+Agents = Annotated[str | None, Option(metavar="A,B", help="The agents to use.", show_default=False)]
+Deadline = Annotated[
+    float | None,
+    Option(metavar="MS", help="Race over the bus against this deadline. Without it, work in batch."),
+]
+Policy = Annotated[str, Option(help="The arbiter's: cascade, all, most-confident or first.")]
+Parser = Annotated[
+    str | None, Option(help="A spaCy pipeline's name or folder, in place of the bundled one.")
+]
+Offline = Annotated[
+    bool, Option("--offline", help="For finished transcripts: also read the following utterances.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Spoken = Annotated[
+    bool,
+    Option("--spoken", help="Lower-case the text and remove punctuation.", rich_help_panel=_READING),
+]
+Asr = Annotated[
+    bool, Option("--asr", help="Use nbest in place of text.", rich_help_panel=_READING)
+]
+ActColumn = Annotated[
+    int, Option(help="Which act to read from speaker|text|act|act files.", rich_help_panel=_READING)
+]
+
+
+def names(listed: str | None) -> tuple[str, ...] | None:
+    """Split a comma-separated option."""
+    return None if listed is None else tuple(n.strip() for n in listed.split(",") if n.strip())

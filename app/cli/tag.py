@@ -1,0 +1,95 @@
+"""`uptake tag`."""
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from uptake.bus.values import Decision, Utterance
+from uptake.cli import options
+from uptake.cli.screen import printable
+
+_encode = msgspec.json.Encoder().encode
+
+
+class _Line(msgspec.Struct):
+    """A Decision as it is printed, after the utterance that it is about."""
+
+    dialogue: str
+    speaker: str
+    text: str
+    act: str
+    confidence: float
+    candidates: tuple[str, ...]
+    agent: str | None
+    reason: str
+    votes: object
+    missed: tuple[str, ...]
+    elapsed_ms: float
+    slots: dict[str, str]
+
+
+def tag(
+    file: Annotated[str, typer.Argument(help="A transcript, or - for standard input.")] = "-",
+    model: options.ModelOption = "conversation",
+    agents: options.Agents = None,
+    deadline: options.Deadline = None,
+    policy: options.Policy = "cascade",
+    parser: options.Parser = None,
+    offline: options.Offline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Tag each utterance of a transcript."""
+    from uptake.corpora import transcripts
+
+    path = None if file == "-" else Path(file)
+    # From a pipe or a keyboard, the next line may not come until this one is answered.
+    streaming = path is None and not sys.stdin.seekable()
+    read: deque[transcripts.Row] = deque()
+
+    def turns() -> Iterator[tuple[str, Utterance]]:
+        for row in transcripts.read(path):
+            read.append(row)
+            utterance = row.utterance
+            if utterance.nbest:
+                utterance = msgspec.structs.replace(utterance, text=utterance.nbest[0].text)
+            yield row.dialogue, utterance
+
+    with ExitStack() as stack:
+        if deadline is None:
+            from uptake.batch import CHUNK, BatchTagger
+
+            tagger = BatchTagger(
+                model, agents=options.names(agents), policy=policy, parser=parser, offline=offline
+            )
+            decisions = tagger.tag(turns(), 1 if streaming else CHUNK)
+        else:
+            from uptake.dialogue import check_deadline
+            from uptake.recognizer import Recognizer
+            from uptake.replay import replay
+
+            check_deadline(deadline, offline)
+            live = Recognizer(model, agents=options.names(agents), policy=policy, parser=parser)
+            decisions = replay(stack.enter_context(live), turns(), deadline)
+        show, out = _as_json if as_json else _as_text, sys.stdout.buffer
+        for decision in decisions:
+            row = read.popleft()
+            out.write(show(row.dialogue, row.utterance, decision))
+            if streaming:
+                out.flush()
+        out.flush()
+
+
+def _as_json(dialogue: str, utterance: Utterance, decision: Decision) -> bytes:
+    fields = msgspec.structs.astuple(decision)[: len(_Line.__struct_fields__) - 3]
+    return _encode(_Line(dialogue, utterance.speaker, utterance.text, *fields)) + b"\n"
+
+
+def _as_text(_: str, utterance: Utterance, decision: Decision) -> bytes:
+    said = f"{utterance.speaker}: {utterance.text}" if utterance.speaker else utterance.text
+    return f"{printable(decision.act):<16} {decision.confidence:.2f}  {printable(said)}\n".encode()

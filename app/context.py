@@ -1,0 +1,59 @@
+"""A dialogue's recent turns, each with the act that a live tagger may know."""
+
+import threading
+from collections import deque
+
+import numpy as np
+from msgspec.structs import replace
+
+from uptake.agents.learner import HISTORY
+from uptake.agents.model import Model
+from uptake.bus.values import History, Utterance
+
+
+class Context:
+    """A turn's act is the given one or else TBL's, so it doesn't depend on load or deadline.
+
+    Nor need anyone wait for it. A turn takes its place as soon as its call begins, and if the next
+    call comes before TBL's vote does, that call asks TBL itself.
+    """
+
+    __slots__ = ("_lock", "_model", "_said", "_turns")
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._lock = threading.Lock()
+        # Longer than a history, so that withdrawing a turn brings an older one back.
+        self._turns: deque[Utterance] = deque(maxlen=2 * HISTORY)
+        self._said: deque[Utterance] = deque(maxlen=2 * HISTORY)  # the same, as they came in
+
+    def enter(self, utterance: Utterance | None = None) -> History:
+        """Give the history so far, and then add an utterance to it."""
+        with self._lock:
+            turns = self._turns
+            if turns and turns[-1].act is None:
+                model, last = self._model, turns[-1]
+                self._label(model.learner("tbl")(*model.features(last, tuple(turns)[:-1])))
+            history = tuple(turns)[-HISTORY:]
+            if utterance is not None:
+                turns.append(utterance)
+                self._said.append(utterance)
+        return history
+
+    def label(self, utterance: Utterance, vote: bytes | None) -> None:
+        """Save the next call some work, with TBL's vote on the latest utterance."""
+        with self._lock:
+            if vote and self._turns and self._turns[-1] is utterance:
+                self._label(vote)
+
+    def withdraw(self, utterance: Utterance) -> None:
+        """Take back an utterance whose call failed or was cancelled."""
+        with self._lock:
+            for place, said in enumerate(self._said):
+                if said is utterance:
+                    del self._said[place], self._turns[place]
+                    return
+
+    def _label(self, vote: bytes) -> None:
+        act = self._model.acts.leaves[np.frombuffer(vote, "<f4").argmax()]
+        self._turns[-1] = replace(self._turns[-1], act=act)

@@ -1,0 +1,70 @@
+"""The live recogniser: a model's agents on a bus, for any number of dialogues."""
+
+import time
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from uptake import catalogue
+from uptake.agents.lineup import Lineup, Placement
+from uptake.bus.supervisor import Health, Supervisor
+from uptake.dialogue import Dialogue
+from uptake.referee import Referee
+
+
+class Recognizer:
+    """Starts the actors that it needs, and stops them on `close()` or at exit. Safe across threads.
+
+    docs/api.md describes the options.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "conversation",
+        *,
+        agents: Sequence[str] | None = None,
+        placement: Placement = "thread",
+        policy: str = "cascade",
+        parser: str | None = None,
+        fallback: bool = True,
+        patience_s: float = 2.0,
+    ) -> None:
+        """Block until every agent is ready. Raises an UptakeError if one can't start."""
+        self.model = catalogue.find(model)
+        lineup = Lineup(self.model, agents, parser)
+        self.agents, self.missing = lineup.agents, tuple(lineup.missing)
+        arbiter, actors = lineup.arbiter(policy, fallback), lineup.actors(placement)
+        self.referee = Referee(lineup, arbiter, actors)
+        self.supervisor = Supervisor(self.referee.hub, patience_s)
+        self._close = weakref.finalize(self, self.supervisor.close)
+
+    def dialogue(self) -> Dialogue:
+        """Begin a dialogue. It shares nothing with any other."""
+        return Dialogue(self)
+
+    def health(self) -> dict[str, Health]:
+        """Report on each actor, by the stages that it hosts."""
+        return self.supervisor.health()
+
+    def settle(self, timeout_s: float = 0.1) -> None:
+        """Let the agents cache the latest turns, as they do in the pause before the next one.
+
+        Live speech leaves time for that. Call this between the turns of a replay, which doesn't.
+        """
+        hub, until = self.referee.hub, time.monotonic() + timeout_s
+        while time.monotonic() < until:
+            hub.drain()
+            if self.supervisor.warm_now() and not hub.warming():
+                return
+            time.sleep(0.0001)
+
+    def close(self) -> None:
+        """Stop every actor, and block until they have gone."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

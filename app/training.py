@@ -1,0 +1,84 @@
+"""Train a model on a corpus, or cross-validate its agents."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from msgspec.structs import replace
+
+from uptake import catalogue
+from uptake.agents import storage
+from uptake.agents.examples import Labels, Progress, Steps, quiet, silently
+from uptake.agents.learner import Array, Dialogues
+from uptake.agents.lineup import Lineup
+from uptake.agents.settings import Settings
+from uptake.agents.storage import Manifest, Source
+from uptake.agents.training import Recipe, Trainer
+from uptake.bus.errors import InputError
+from uptake.corpora.corpus import Corpus, folds
+
+
+def train(
+    corpus: Corpus,
+    out: Path,
+    settings: Settings | None = None,
+    *,
+    neural_from: str | Path | None = None,
+    steps: Steps = silently,
+    data: Sequence[Source] = (),
+    licence: str = "",
+) -> Manifest:
+    """Fit the agents on the train split and the arbiter on val, and write the model to `out`.
+
+    `neural_from` is a model of the same corpus whose neural agent is taken over as it is. A model
+    that is at `out` stays whole until the new one is complete.
+    """
+    settings = settings or Settings()
+    donor = Lineup(catalogue.find(neural_from), ["neural"]).model if neural_from else None
+    if donor:
+        agents = (*(agent for agent in settings.agents if agent != "neural"), "neural")
+        settings = replace(settings, agents=agents, neural=donor.manifest.settings.neural)
+    storage.check_target(out)
+    recipe = Recipe(settings, ready=["neural"] if donor else [])
+    corpus = dataclasses.replace(corpus, acts=recipe.hierarchy)
+    dialogues, validation = corpus.split("train"), corpus.split("val")
+    trainer = Trainer(recipe, dialogues, steps)
+    if donor:
+        if donor.acts.leaves != trainer.acts.leaves:
+            raise InputError(f"the model {donor.path} has other acts than {corpus.path}")
+        trainer.learners["neural"] = donor.learner("neural")
+    manifest, files = trainer.finish(validation)
+    sources = list(data) or [Source(corpus.describe())]
+    return storage.write(out, replace(manifest, data=sources, licence=licence), files)
+
+
+def cross_validate(
+    dialogues: Dialogues, settings: Settings, count: int = 10, jobs: int = 1, progress: Progress = quiet
+) -> dict[str, list[Array]]:
+    """Train on all folds of dialogues but one, in turn.
+
+    Returns, for each agent and fold, whether each held-out utterance was tagged right. Folds run
+    through joblib, so any of its back ends applies.
+    """
+    Recipe(settings)
+    if count < 2:
+        raise InputError(f"cross-validation needs at least 2 folds, not {count}")
+    parts = folds([list(dialogue) for dialogue in dialogues], count)
+    if not all(parts):
+        raise InputError(f"the corpus is too small for {count} folds")
+    tasks = (delayed(_fold)(parts, number, settings) for number in range(count))
+    results = []
+    for result in Parallel(jobs, return_as="generator")(tasks):
+        results.append(result)
+        progress(len(results) / count)
+    return {agent: [result[agent] for result in results] for agent in settings.agents}
+
+
+def _fold(parts: Sequence[Dialogues], number: int, settings: Settings) -> dict[str, Array]:
+    rest = [dialogue for other, part in enumerate(parts) if other != number for dialogue in part]
+    trainer = Trainer(Recipe(settings), rest)
+    allowed = Labels(parts[number], trainer.acts).allowed
+    votes = trainer.votes(parts[number], settings.agents)
+    return {agent: allowed[np.arange(len(allowed)), votes[agent].argmax(1)] for agent in votes}
