@@ -94,6 +94,12 @@ class Table:
         wanted = set(families)
         return np.flatnonzero([name in wanted for name in self.families])
 
+    def commonest(self, families: Sequence[str], count: int) -> Array:
+        """Find the commonest features of these families."""
+        columns = self.columns(families)
+        frequency = np.bincount(self.best.indices, minlength=len(self.names))[columns]
+        return np.sort(columns[np.argsort(-frequency, kind="stable")[:count]])
+
 
 Progress = Callable[[float], None]
 """Told what share of a step is done."""

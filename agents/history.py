@@ -36,7 +36,16 @@ def out_of_fold(
     for done, mask in enumerate(held_out, 1):
         tags[mask] = next(committee(table, ~mask).members()).tags()[mask]
         progress(done / len(held_out))
-    return _retag(dialogues, (labels.acts[tag] for tag in tags))
+    heard = _retag(dialogues, (labels.acts[tag] for tag in tags))
+    if all(turn.act for dialogue in heard for turn in dialogue):
+        return heard
+    # Given turns without an act were never trained on, so one tagger serves for them all.
+    tagger = committee(table, np.ones(rows, bool)).fit()
+    guessed = [live(dialogue, features, tagger) for dialogue in blind]
+    return [
+        [turn if turn.act else guess for turn, guess in zip(*pair, strict=True)]
+        for pair in zip(heard, guessed, strict=True)
+    ]
 
 
 def live(dialogue: Sequence[Utterance], features: LexicalFeatures, tbl: Learner) -> list[Utterance]:

@@ -45,10 +45,8 @@ class Learner(ABC):
         return dict(zip(self.acts, softmax(self.scores(utterance, history)).tolist(), strict=True))
 
     def __call__(self, utterance: Utterance, history: History) -> bytes:
-        """Vote on the bus: little-endian float32 scores, of which the best is 0."""
-        scores = self.scores(utterance, history)
-        vote: bytes = (scores - scores[scores.argmax()]).tobytes()
-        return vote
+        """Vote on the bus, with the scores as little-endian float32."""
+        return self.scores(utterance, history).tobytes()
 
 
 class FeatureLearner(Learner):

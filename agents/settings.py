@@ -27,7 +27,7 @@ class TblSettings(Struct, frozen=True):
     search: str = "exact"
     draws: int = 14  # R
     redraw: int = 100  # passes for each Monte Carlo draw; the paper has 1
-    max_rules: int = 1000  # for each member
+    max_rules: int | None = None  # for each member. None scales with the corpus
 
     def __post_init__(self) -> None:
         if self.search not in SEARCHES:
@@ -61,9 +61,11 @@ class Settings(Struct, frozen=True):
     features: str = "default"
     history: int | None = None  # overrides the feature file's
     top: int | None = None  # likewise
+    max_features: int = 60_000  # that the linear agent keeps. Naive Bayes keeps half as many
     seed: int = 0
     tbl: TblSettings = field(default_factory=TblSettings)
     neural: NeuralSettings = field(default_factory=NeuralSettings)
 
     def __post_init__(self) -> None:
         _at_least(0, seed=self.seed)
+        _at_least(2, max_features=self.max_features)

@@ -1,5 +1,6 @@
 """Fit a model's agents to training dialogues, and its arbiter to validation dialogues."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from importlib.util import find_spec
@@ -108,6 +109,16 @@ class Trainer:
             settings=self.settings,
         ), files
 
+    def redefined(self, definitions: FeatureSet) -> "Trainer":
+        """Make a trainer for another feature set, which shares this one's histories and parses."""
+        other = Trainer.__new__(Trainer)
+        fresh = ("_parsing", "_parse_features", "_parse_table")
+        vars(other).update({k: v for k, v in vars(self).items() if k not in fresh})
+        other.recipe = copy.copy(self.recipe)
+        other.recipe.definitions = definitions
+        other.learners, other._parsed = {"tbl": self.learner("tbl")}, self._parsed
+        return other
+
     def committee(
         self, table: Table, seen: Array | None = None, more: Sequence[Template] = ()
     ) -> Committee:
@@ -129,7 +140,7 @@ class Trainer:
         return self._tabulate(self.heard, "tbl")
 
     def _fit(self, agent: str) -> Learner:
-        templates, seed = self.recipe.templates, self.settings.seed
+        templates, seed, size = self.recipe.templates, self.settings.seed, self.settings.max_features
         step = partial(self._steps, f"Training {agent}")
         if agent == "neural":
             return self._fit_neural(step())
@@ -138,13 +149,13 @@ class Trainer:
         if agent == "tbl":
             return self.committee(self.table).fit(step())
         if agent == "linear":
-            return logistic.fit(self.table, self.labels, seed, step())
+            return logistic.fit(self.table, self.labels, size, seed, step())
         table, families = self._parse_table, self._parse_features.families()
         if agent == "tbl-parse":
             return self.committee(table, more=templates.parse).fit(step())
         progress = step()
         if agent == "bayes":
-            learner: Learner = bayes.fit(table, self.labels, families)
+            learner: Learner = bayes.fit(table, self.labels, families, self.recipe.definitions.weights, size // 2)
         else:
             from uptake.agents.tree import growing  # scikit-learn takes a second to import
 

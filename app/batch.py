@@ -1,23 +1,25 @@
 """Tag finished text in bulk: the same learners and arbiter as on the bus, with no clock."""
 
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from uptake import catalogue
-from uptake.agents.arbiter.race import Ask, Race
+from uptake.agents.arbiter.race import Race
 from uptake.agents.features.following import following
+from uptake.agents.learner import HISTORY
 from uptake.agents.lineup import Lineup
 from uptake.agents.roster import OFFLINE
 from uptake.bus.crew import Crew
 from uptake.bus.errors import InputError, ModelError
 from uptake.bus.messages import Request
 from uptake.bus.values import Decision, History, Utterance
-from uptake.context import Context
 from uptake.dialogue import is_silent
 
 OPEN_DIALOGUES = 10_000
@@ -26,7 +28,12 @@ CHUNK = 256
 T = TypeVar("T")
 Turn = tuple[str, Utterance]
 """An utterance, with the name of its dialogue."""
-_Unsure = tuple[int, Race, Utterance, History]
+
+
+class _Entry(Struct):
+    utterance: Utterance
+    history: History
+    tbl: bytes
 
 
 class OpenDialogues(Generic[T]):
@@ -66,7 +73,7 @@ class BatchTagger:
         self._lineup = Lineup(self.model, agents, parser)
         self.agents, self._offline = self._lineup.agents, offline
         self._arbiter = self._lineup.arbiter(policy, fallback=False, offline=offline)
-        self._crew = Crew()
+        self._crew, self._tbl = Crew(), self.model.learner("tbl")
         self._plans: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def tag(self, turns: Iterable[Turn], chunk: int = CHUNK) -> Iterator[Decision]:
@@ -79,60 +86,69 @@ class BatchTagger:
         if self._offline:
             whole = list(stream)
             stream, hindsight = iter(whole), self._look_back(whole)
-        contexts = OpenDialogues(lambda: Context(self.model))
+        contexts = OpenDialogues(partial(deque[Utterance], maxlen=HISTORY))
         while True:
-            decisions: list[Decision | None] = []
-            unsure: list[_Unsure] = []
+            entries: list[_Entry] = []
             try:
                 for name, utterance in islice(stream, chunk):
-                    early = next(hindsight) if hindsight else None
-                    race, action, history = self._open(contexts[name], utterance, early)
-                    if isinstance(action, Ask):
-                        unsure.append((len(decisions), race, utterance, history))
-                    decisions.append(None if isinstance(action, Ask) else action)
+                    entries.append(self._enter(contexts[name], utterance))
             except InputError:  # what was read before a bad line still gets its answers
-                yield from self._finish(decisions, unsure)
+                yield from self._decide(entries, hindsight)
                 raise
-            if not decisions:
+            if not entries:
                 return
-            yield from self._finish(decisions, unsure)
+            yield from self._decide(entries, hindsight)
 
-    def _open(
-        self, context: Context, utterance: Utterance, hindsight: bytes | None
-    ) -> tuple[Race, Ask | Decision, History]:
-        """Run a race as far as the fast agents take it."""
-        history, race = context.enter(utterance), Race(self._arbiter)
-        if utterance.act:
-            return race, self._arbiter.certain(utterance.act, "given"), history
-        if is_silent(utterance):
-            return race, self._arbiter.for_silence(), history
-        race.start(_no_time)
-        votes = self._votes(self._lineup.fast, utterance, history)
-        context.label(utterance, votes.get("tbl"))
-        if hindsight:
-            votes[OFFLINE] = hindsight
-        return race, race.step(votes.items(), 0.0, _no_time), history
+    def history(self, dialogue: Iterable[Utterance]) -> History:
+        """Give the history that the agents would see after these turns."""
+        turns: deque[Utterance] = deque(maxlen=HISTORY)
+        for utterance in dialogue:
+            self._enter(turns, utterance)
+        return tuple(turns)
 
-    def _finish(
-        self,
-        decisions: list[Decision | None],
-        unsure: list[_Unsure],
-    ) -> Iterator[Decision]:
-        """Run the remaining races in waves, so that the parser gets many texts at once."""
-        while unsure:
-            waves = defaultdict(list)
-            for entry in unsure:
-                waves[entry[1].pending].append(entry)
-            unsure = []
-            for agents, wave in waves.items():
-                self._crew.warm([entry[2] for entry in wave], self._plan(agents))
-                for place, race, utterance, history in wave:
-                    action = race.step(self._votes(agents, utterance, history).items(), 0, _no_time)
-                    if isinstance(action, Ask):
-                        unsure.append((place, race, utterance, history))
-                    else:
-                        decisions[place] = action
-        return filter(None, decisions)
+    def _enter(self, turns: deque[Utterance], utterance: Utterance) -> _Entry:
+        """Do the part that must go turn by turn: TBL's tag is a feature of the next utterance."""
+        history = tuple(turns)
+        featured = self.model.features(utterance, history)[0]
+        scores = self._tbl.scores(featured, history)
+        turns.append(utterance if utterance.act else replace(utterance, act=self._tbl.acts[scores.argmax()]))
+        return _Entry(featured, history, scores.tobytes())
+
+    def _decide(self, entries: list[_Entry], hindsight: Iterator[bytes] | None) -> list[Decision]:
+        """Run the races, an agent at a time, which is quicker than an utterance at a time."""
+        arbiter = self._arbiter
+        columns = [
+            [entry.tbl for entry in entries]
+            if agent == "tbl"
+            else list(islice(hindsight, len(entries)))
+            if hindsight and agent == OFFLINE
+            else [self.model.learner(agent)(entry.utterance, entry.history) for entry in entries]
+            for agent in arbiter.opening.agents
+        ]
+        decisions: dict[int, Decision] = {}
+        waves: dict[tuple[str, ...], list[tuple[int, Race]]] = defaultdict(list)
+
+        def step(place: int, race: Race, votes: Iterable[tuple[str, bytes]]) -> None:
+            if isinstance(action := race.step(votes, 0.0, _no_time), Decision):
+                decisions[place] = action
+            else:
+                waves[race.pending].append((place, race))
+
+        for place, (entry, *votes) in enumerate(zip(entries, *columns, strict=True)):
+            if entry.utterance.act:
+                decisions[place] = arbiter.certain(entry.utterance.act, "given")
+            elif is_silent(entry.utterance):
+                decisions[place] = arbiter.for_silence()
+            else:
+                (race := Race(arbiter)).start(_no_time)
+                step(place, race, zip(arbiter.opening.agents, votes, strict=True))
+        while waves:
+            agents, wave = waves.popitem()
+            self._crew.warm([entries[place].utterance for place, _ in wave], self._plan(agents))
+            for place, race in wave:
+                entry = entries[place]
+                step(place, race, self._votes(agents, entry.utterance, entry.history).items())
+        return [decisions[place] for place in range(len(entries))]
 
     def _votes(
         self, agents: tuple[str, ...], utterance: Utterance, history: History

@@ -3,12 +3,11 @@
 import threading
 from collections import deque
 
-import numpy as np
 from msgspec.structs import replace
 
 from uptake.agents.learner import HISTORY
 from uptake.agents.model import Model
-from uptake.bus.values import History, Utterance
+from uptake.bus.values import History, Utterance, Vote
 
 
 class Context:
@@ -32,19 +31,23 @@ class Context:
         with self._lock:
             turns = self._turns
             if turns and turns[-1].act is None:
-                model, last = self._model, turns[-1]
-                self._label(model.learner("tbl")(*model.features(last, tuple(turns)[:-1])))
+                model = self._model
+                scores = model.learner("tbl").scores(*model.features(turns[-1], tuple(turns)[:-1]))
+                turns[-1] = replace(turns[-1], act=model.acts.leaves[scores.argmax()])
             history = tuple(turns)[-HISTORY:]
             if utterance is not None:
                 turns.append(utterance)
                 self._said.append(utterance)
         return history
 
-    def label(self, utterance: Utterance, vote: bytes | None) -> None:
+    def label(self, utterance: Utterance, votes: tuple[Vote, ...]) -> None:
         """Save the next call some work, with TBL's vote on the latest utterance."""
-        with self._lock:
-            if vote and self._turns and self._turns[-1] is utterance:
-                self._label(vote)
+        for vote in votes:
+            if vote.agent == "tbl":
+                with self._lock:
+                    if self._turns and self._turns[-1] is utterance:
+                        self._turns[-1] = replace(utterance, act=vote.act)
+                return
 
     def withdraw(self, utterance: Utterance) -> None:
         """Take back an utterance whose call failed or was cancelled."""
@@ -53,7 +56,3 @@ class Context:
                 if said is utterance:
                     del self._said[place], self._turns[place]
                     return
-
-    def _label(self, vote: bytes) -> None:
-        act = self._model.acts.leaves[np.frombuffer(vote, "<f4").argmax()]
-        self._turns[-1] = replace(self._turns[-1], act=act)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uptake.agents.arbiter.race import Race
 from uptake.agents.text import has_words
 from uptake.bus.errors import BusError, InputError
-from uptake.bus.values import Decision, History, Hypothesis, Utterance, check_text, ranked
+from uptake.bus.values import Decision, History, Hypothesis, Utterance, Vote, check_text, ranked
 from uptake.context import Context
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Dialogue:
             self._context.withdraw(utterance)
             raise
         if final:
-            self._note(utterance, history, race.vote_of("tbl"))
+            self._note(utterance, history, decision.votes)
         return decision
 
     async def atag(
@@ -94,7 +94,7 @@ class Dialogue:
             self._context.withdraw(utterance)
             raise
         if final:
-            self._note(utterance, history, race.vote_of("tbl"))
+            self._note(utterance, history, decision.votes)
         return decision
 
     def _begin(
@@ -120,8 +120,8 @@ class Dialogue:
         utterance = Utterance(text, speaker, None, False, hypotheses, state, bool(system_speaking))
         return Race(self._referee.arbiter, started, float(deadline_ms) / 1000), utterance
 
-    def _note(self, utterance: Utterance, history: History, vote: bytes | None = None) -> None:
-        self._context.label(utterance, vote)
+    def _note(self, utterance: Utterance, history: History, votes: tuple[Vote, ...] = ()) -> None:
+        self._context.label(utterance, votes)
         self._recognizer.supervisor.warm_later(id(self), (*history, utterance))
 
 

@@ -9,6 +9,7 @@ from typing import Self
 from uptake import catalogue
 from uptake.agents.lineup import Lineup, Placement
 from uptake.bus.supervisor import Health, Supervisor
+from uptake.bus.waiting import wait_for_news
 from uptake.dialogue import Dialogue
 from uptake.referee import Referee
 
@@ -53,11 +54,8 @@ class Recognizer:
         Live speech leaves time for that. Call this between the turns of a replay, which doesn't.
         """
         hub, until = self.referee.hub, time.monotonic() + timeout_s
-        while time.monotonic() < until:
-            hub.drain()
-            if self.supervisor.warm_now() and not hub.warming():
-                return
-            time.sleep(0.0001)
+        while not (self.supervisor.warm_now() and not hub.warming()) and time.monotonic() < until:
+            wait_for_news(hub, 0.002)
 
     def close(self) -> None:
         """Stop every actor, and block until they have gone."""

@@ -54,7 +54,7 @@ History = tuple[Utterance, ...]
 """The utterances before this one, oldest first."""
 
 
-class Vote(Struct, frozen=True):
+class Vote(Struct, frozen=True, gc=False):
     """What one agent said, and how long after the call began its vote came in."""
 
     agent: str
@@ -75,14 +75,21 @@ class Decision(Struct, frozen=True):
     missed: tuple[str, ...]
     elapsed_ms: float
     slots: dict[str, str]
-    probabilities: dict[str, float]
+    odds: list[float]
+    leaves: tuple[str, ...]
     branches: Mapping[str, tuple[str, ...]]
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """Give the probability of every act."""
+        total = sum(self.odds)
+        return {act: odds / total for act, odds in zip(self.leaves, self.odds, strict=True)}
 
     def probability(self, act: str) -> float:
         """Give the probability of an act, or of a whole branch such as "request"."""
-        if act not in self.probabilities and act not in self.branches:
-            raise unknown("act", act, [*self.branches, *self.probabilities])
-        return sum(self.probabilities[leaf] for leaf in self.branches.get(act, (act,)))
+        if act not in self.leaves and act not in self.branches:
+            raise unknown("act", act, [*self.branches, *self.leaves])
+        return sum(map(self.probabilities.__getitem__, self.branches.get(act, (act,))))
 
     def __repr__(self) -> str:
         return (

@@ -47,6 +47,12 @@ class ThreadWaiter(threading.local):
             hub.drain(ticket)
 
 
+def wait_for_news(hub: Hub, seconds: float) -> None:
+    """Take in the next message, waiting at most this long for it."""
+    _readable([hub.descriptor], seconds)
+    hub.drain()
+
+
 def _readable(descriptors: list[int], seconds: float) -> list[int]:
     """Wait at most this long. Only select times to the microsecond, and only low descriptors."""
     if max(descriptors) < _FD_SETSIZE:

@@ -28,12 +28,14 @@ class FeatureSet(Struct, frozen=True, forbid_unknown_fields=True):
     """`fixed` and `defined` are read from this utterance and `history` before it.
 
     `include` adds built-in families for both learners, and `include_tree` for the tree alone.
+    `weights` scales what Naive Bayes makes of a family, where it would count evidence twice.
     """
 
     history: int = 0
     fixed: list[str] = []
     include: list[str] = []
     include_tree: list[str] = []
+    weights: dict[str, float] = {}
     defined: list[Definition] = field(default_factory=list, name="feature")
 
     @classmethod
@@ -64,6 +66,10 @@ class FeatureSet(Struct, frozen=True, forbid_unknown_fields=True):
             for name in getattr(self, key):
                 if name not in known:
                     raise InputError(f"{key} names {name!r}; choose from: {', '.join(known)}")
+        named = [*self.fixed, *self.include, *(each.name for each in self.defined)]
+        for name, weight in self.weights.items():
+            if name not in named or not 0 <= weight <= 1:
+                raise InputError(f"weights: {name!r} must be a feature here, with a weight up to 1")
         taken = {*families.WORDING, *FIXED}
         for each in self.defined:
             if not each.name.isidentifier() or each.name in taken:

@@ -7,6 +7,8 @@ LEXICAL = {
     "whole": "the whole utterance is {}",
     "length": "its length in words is {}",
     "punctuation": "its final punctuation is {}",
+    "opening": "its first word and its length are {}",
+    "closing": "its last word and its length are {}",
     "asr_score": "the recogniser's score, from 0 to 4, is {}",
     "change": "the change of speaker is {}",
     "echo": "the share of its words that repeat the previous utterance is {}",

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from uptake.agents.learner import Array
 
+_SAFE_EXPONENT = 200.0
+
 
 class Blend(Struct, frozen=True):
     """A log-linear pool for one set of agents. For one agent, its weight is 1 / its temperature."""
@@ -27,19 +29,21 @@ class Calibration(Struct, frozen=True):
     blends: list[Blend]
 
 
-class Belief:
-    """The pooled distribution in row 0 of `odds`, and below it each voter's own."""
+class Belief(Struct):
+    """The pooled odds of the acts in row 0, and below it each voter's own.
 
-    __slots__ = ("best", "blend", "confidence", "odds", "totals")
+    For each row, `best` is the likeliest act and `totals` the sum of the odds.
+    """
 
-    def __init__(self, blend: Blend, odds: Array, totals: list[float]) -> None:
-        self.blend, self.odds, self.totals = blend, odds, totals
-        self.best: list[int] = odds.argmax(1).tolist()
-        self.confidence: float = odds.item(0, self.best[0]) / totals[0]
+    blend: Blend
+    odds: Array
+    best: list[int]
+    totals: list[float]
 
-    def probability(self, row: int, act: int) -> float:
-        """Read one cell as a probability."""
-        return float(self.odds.item(row, act) / self.totals[row])
+    def confidence(self, row: int = 0) -> float:
+        """Give the probability of a row's likeliest act."""
+        share: float = self.odds.item(row, self.best[row]) / self.totals[row]
+        return share
 
 
 class Pool:
@@ -62,9 +66,13 @@ class Pool:
         blend, matrix = self._compiled.get(voters) or self._compile(voters)
         shape = len(matrix), len(self._ones)
         scores: Array = np.ndarray(shape, "<f4", b"".join((self._prior, *votes.values())))
-        # Each vote's best score is 0, so nothing overflows.
-        odds = np.exp(matrix.dot(scores))
-        return Belief(blend, odds, odds.dot(self._ones).tolist())
+        scores = matrix.dot(scores)
+        best = scores.argmax(1).tolist()
+        # Each numpy call costs as much as the rest of this method, so rows are shifted only at need.
+        if max(map(abs, map(scores.item, range(shape[0]), best))) > _SAFE_EXPONENT:
+            scores -= scores.max(1, keepdims=True)
+        odds = np.exp(scores)
+        return Belief(blend, odds, best, odds.dot(self._ones).tolist())
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
         blend = self.blend(voters)

@@ -59,6 +59,7 @@ class Arbiter:
         self.acts, self.pool, self.source, self.policy = acts, pool, source, policy
         self.opening, self.fallback = Ask(tuple(fast)), Ask(tuple(fallback), directly=True)
         self.guests = [agent for agent in source if agent not in pool.agents]
+        self._surest = policy == "most-confident"
         self.only_guests = not fast and len(self.guests) == len(source)
 
     def for_silence(self) -> Decision:
@@ -69,8 +70,9 @@ class Arbiter:
 
     def certain(self, act: str, reason: str) -> Decision:
         """Make a decision that needs no agent."""
-        shares = dict.fromkeys(self.acts.leaves, 0.0) | {act: 1.0}
-        return Decision(act, 1.0, (act,), None, reason, (), (), 0.0, {}, shares, self.acts.branches)
+        leaves, branches = self.acts.leaves, self.acts.branches
+        odds = [float(leaf == act) for leaf in leaves]
+        return Decision(act, 1.0, (act,), None, reason, (), (), 0.0, {}, odds, leaves, branches)
 
     def decision(
         self,
@@ -81,27 +83,25 @@ class Arbiter:
         elapsed_ms: float,
     ) -> Decision:
         """Write a belief up. `arrivals` has each voter's time in milliseconds, in voting order."""
-        leaves, best, odds, totals = self.acts.leaves, belief.best, belief.odds, belief.totals
-        weights = belief.blend.weights
-        votes, backer, backing, row = [], None, -1.0, 0
-        for number, (agent, arrival) in enumerate(arrivals.items(), 1):
-            own = odds.item(number, best[number]) / totals[number]
-            votes.append(Vote(agent, leaves[best[number]], own, arrival))
-            if agent in weights or not weights:
-                if self.policy == "most-confident":
-                    if own > backing:
-                        backer, backing, row = agent, own, number
-                elif (support := weights.get(agent, 1.0) * odds.item(number, best[0]) / totals[number]) > backing:
-                    backer, backing = agent, support
-        shares = dict(zip(leaves, (odds[row] / totals[row]).tolist(), strict=False))
-        act = leaves[best[row]]
-        candidates: tuple[str, ...] = (act,)
-        if 1 - shares[act] >= (floor := belief.blend.floor):
-            likely = [other for other, share in shares.items() if share >= floor]
-            candidates = tuple(sorted(likely, key=shares.__getitem__, reverse=True)) or candidates
+        leaves, best, totals = self.acts.leaves, belief.best, belief.totals
+        rows, weights = belief.odds.tolist(), belief.blend.weights
+        votes, backer, backing, chosen = [], None, -1.0, 0
+        for row, agent in enumerate(arrivals, 1):
+            own = rows[row][best[row]] / totals[row]
+            votes.append(Vote(agent, leaves[best[row]], own, arrivals[agent]))
+            if weights and agent not in weights:
+                continue
+            support = own if self._surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
+            if support > backing:
+                backer, backing, chosen = agent, support, row if self._surest else 0
+        odds, total, top = rows[chosen], totals[chosen], best[chosen]
+        candidates: tuple[str, ...] = (leaves[top],)
+        if total - odds[top] >= (floor := belief.blend.floor * total):
+            likely = sorted([(-each, act) for each, act in zip(odds, leaves, strict=False) if each >= floor])
+            candidates = tuple([act for _, act in likely]) or candidates
         return Decision(
-            act,
-            shares[act],
+            leaves[top],
+            odds[top] / total,
             candidates,
             backer,
             reason,
@@ -109,7 +109,8 @@ class Arbiter:
             missed,
             elapsed_ms,
             {},
-            shares,
+            odds,
+            leaves,
             self.acts.branches,
         )
 
@@ -186,10 +187,6 @@ class Race:
         missed = () if len(votes) == len(self._asked) and not self._direct else self._missed()
         return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms)
 
-    def vote_of(self, agent: str) -> bytes | None:
-        """Give an agent's vote, if it counted."""
-        return self._votes.get(agent)
-
     def _missed(self) -> tuple[str, ...]:
         return tuple(agent for agent in self._asked if agent not in self._votes)
 
@@ -200,7 +197,9 @@ class Race:
     def _wanted(self, belief: Belief) -> list[str]:
         """List the agents, not yet asked, that are likely to change the answer, best first."""
         arbiter, blend = self._arbiter, belief.blend
-        confidence = belief.confidence if blend.weights else -1.0
+        if not arbiter.source:
+            return []
+        confidence = belief.confidence() if blend.weights else -1.0
         wanted = [a for a, below in blend.wake.items() if confidence < below and a in arbiter.source]
         if confidence < _GUESTS_BELOW:
             wanted += arbiter.guests

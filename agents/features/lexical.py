@@ -119,6 +119,7 @@ class LexicalFeatures:
         mark = _MARKS.get(utterance.rstrip(" \t\"')\u201d")[-1:], "none")
         length = _LENGTHS[min(len(words), len(_LENGTHS) - 1)]
         own = [*words, *pairs, *triples, length, f"punctuation={mark}"]
+        own += f"opening={marked[1]}|{length[7:]}", f"closing={marked[-2]}|{length[7:]}"
         gist = marked[1]
         if len(words) <= 3:
             own.append(f"whole={(gist := ' '.join(words))}")

@@ -20,11 +20,10 @@ _DROPOUT = 0.2
 _SPELLING = 0.6
 _EPOCHS = 6
 _LEAST_STEPS = 600
-MAX_FEATURES = 60_000
 
 
-def fit(table: Table, labels: Labels, seed: int = 0, progress: Progress = quiet) -> Weights:
-    """Fit the weights, and keep the features that matter most."""
+def fit(table: Table, labels: Labels, size: int, seed: int = 0, progress: Progress = quiet) -> Weights:
+    """Fit the weights, and keep the `size` features that matter most."""
     letters, spelled = _spellings(table.names)
     rows = table.mixed.shape[0]
     inputs = sparse.hstack(
@@ -38,7 +37,7 @@ def fit(table: Table, labels: Labels, seed: int = 0, progress: Progress = quiet)
     names = [BIAS, *table.names, *letters]
     importance = np.ptp(weights, axis=1) ** 2 * np.sqrt(np.bincount(inputs.indices, None, len(names)))
     importance[0] = np.inf
-    kept = np.sort(np.argsort(-importance, kind="stable")[:MAX_FEATURES])
+    kept = np.sort(np.argsort(-importance, kind="stable")[:size])
     return Weights(labels.acts, [names[i] for i in kept], weights[kept].astype(np.float16))
 
 

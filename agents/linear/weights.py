@@ -26,7 +26,7 @@ class Weights(FeatureLearner):
 
     def __init__(self, acts: Sequence[str], names: list[str], weights: Array) -> None:
         self.acts, self.names, self._stored = acts, names, weights
-        self.weights = weights.astype(np.float32)
+        self.weights = np.ascontiguousarray(weights, np.float32)
         self._rows = dict(zip(names, range(len(names)), strict=True))
         self._spell = lru_cache(CACHE_SIZE)(self._spell_afresh)
 

@@ -48,6 +48,8 @@ class FineTuner:
         rates = (self._settings.learning_rate, _HEAD_RATE)
         tuned = [[p for p in m.parameters() if p.requires_grad] for m in (self.encoder, self.context)]
         optimiser = torch.optim.AdamW([{"params": group} for group in tuned], fused=True)
+        # cuDNN plans its attention anew for each shape, and every batch has another.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.encoder.train()
         self.context.train()
         for done, batch in self._schedule():

@@ -16,6 +16,7 @@ from uptake.agents.tbl.tagger import Rule, Tagger
 from uptake.grammars.templates import Template
 
 _HEAVIEST = 64
+_CUES_KEPT = 1000  # for people to read: the rules need none of them
 _RATE = 0.5
 _DROPOUT = 0.25
 
@@ -36,9 +37,11 @@ class Committee:
         self._table, self._labels, self._settings = table, labels, settings
         self._templates, self._rng = templates, np.random.default_rng(seed)
         self._seen = np.ones(len(labels.allowed), np.int64) if seen is None else seen.astype(np.int64)
-        self._threshold = settings.threshold
-        if settings.threshold is None:  # in a large corpus, chance alone mends a few tags
-            self._threshold = float(np.clip(math.log10(self._seen.sum()) - 2.5, 0, 3))
+        # In a large corpus chance alone mends a few tags, and in a small one late rules are noise.
+        size = int(self._seen.sum())
+        usual = float(np.clip(math.log10(size) - 2.5, 0, 3))
+        self._threshold = usual if settings.threshold is None else settings.threshold
+        self._max_rules = settings.max_rules or int(np.clip(2.4 * math.sqrt(size), 100, 1000))
         names = {name for template in templates for name in template}
         self.cues = cues.select(table, labels, self._seen, settings) if "cue" in names else {}
         self.families = {name: table.columns([name]) for name in names}
@@ -51,9 +54,8 @@ class Committee:
     def members(self) -> Iterator[RuleList]:
         """Train each member in turn. An utterance's weight doubles with each that gets it wrong."""
         settings, table = self._settings, self._table.best
-        assert self._threshold is not None
         support = math.floor(self._threshold) + 1
-        passes = settings.max_rules - 1
+        passes = self._max_rules - 1
 
         def draw(wrong: Array) -> conditions.Conditions:
             return conditions.drawn(
@@ -89,8 +91,10 @@ class Committee:
                 ]
             )
             progress(len(rules) / self._settings.committee)
-        ranked = sorted(self.cues.values(), key=lambda cue: (cue.entropy, -cue.count))
-        return Tagger(acts, rules, self._leaves(last, sum(map(len, rules)), len(rules)), ranked)
+        # The surest cues are mostly rare, so they are ranked by the uncertainty that they remove.
+        worst = max((cue.entropy for cue in self.cues.values()), default=0.0)
+        ranked = sorted(self.cues.values(), key=lambda cue: cue.count * (cue.entropy - worst))
+        return Tagger(acts, rules, self._leaves(last, sum(map(len, rules)), len(rules)), ranked[:_CUES_KEPT])
 
     def _leaves(self, last: list[Array], rules: int, members: int) -> Array:
         """Give each rule scores for the acts, to be added up over the members' last rules.

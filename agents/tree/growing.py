@@ -20,9 +20,7 @@ _SMOOTHING = 10.0
 
 def fit(table: Table, labels: Labels, families: Sequence[str], seed: int = 0) -> Tree:
     """Grow a tree on the commonest features of these families."""
-    columns = table.columns(families)
-    frequency = np.bincount(table.best.indices, minlength=len(table.names))[columns]
-    columns = np.sort(columns[np.argsort(-frequency, kind="stable")[:_MAX_FEATURES]])
+    columns = table.commonest(families, _MAX_FEATURES)
     soft = labels.soft.tocoo()  # an inner node becomes a weighted copy for each act under it
     size = len(labels.allowed)
     price = _BITS_PER_LEAF * np.log2(1 + size / 100) / size

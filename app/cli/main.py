@@ -1,5 +1,6 @@
 """The `uptake` command. Each command imports what it needs when it runs, so that start-up is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -31,6 +32,8 @@ def main() -> None:
     """Run a command. An error of Uptake's own is one line on standard error, and exit status 1."""
     # Uptake's matrices are small, and a pool of BLAS threads only spins beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Commands make millions of small objects and few cycles, so collecting often only costs time.
+    gc.set_threshold(50_000)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("uptake: %(message)s"))
     logging.getLogger("uptake").addHandler(handler)

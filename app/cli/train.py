@@ -62,7 +62,7 @@ def train(
     filtering: Annotated[bool, _tbl("Drop cues that contain a better cue.")] = True,
     clustering: Annotated[bool, _tbl("Replace numbers, dates and names by classes.")] = True,
     committee: Annotated[int, _tbl("How many rule lists to train.")] = _TBL.committee,
-    max_rules: Annotated[int, _tbl("The most rules in each list.")] = _TBL.max_rules,
+    max_rules: Annotated[int | None, _tbl("The most rules in each list.")] = None,
     search: Annotated[str, _tbl("exact or monte-carlo.")] = _TBL.search,
     draws: Annotated[int, _tbl("R: Monte Carlo draws for each wrong tag.")] = _TBL.draws,
     redraw: Annotated[int, _tbl("Rules learned from each Monte Carlo draw.")] = _TBL.redraw,

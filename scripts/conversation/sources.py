@@ -1,0 +1,73 @@
+"""Read the public corpora, and relabel them with the conversation acts."""
+
+import json
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from uptake.agents.text import spoken
+from uptake.bus.values import Utterance
+
+HERE = Path(__file__).parent
+
+
+class Mapping:
+    """The ordered rules of one file in mappings/."""
+
+    def __init__(self, name: str) -> None:
+        spec = tomllib.loads((HERE / "mappings" / f"{name}.toml").read_text("utf-8"))
+        skip = spec.get("skip", "")
+        self._rules = [
+            (
+                re.compile(rule.get("label", ".*")),
+                re.compile(f"{skip}({rule.get('text', '.*')})"),
+                re.compile(rule.get("after", ".*")),
+                rule["act"],
+            )
+            for rule in spec["rule"]
+        ]
+
+    def act(self, label: str, text: str, after: str = "") -> str:
+        """Give the act, or "" to leave the utterance out."""
+        words = spoken(text)
+        for labels, texts, previous, act in self._rules:
+            if labels.fullmatch(label) and previous.fullmatch(after) and texts.fullmatch(words):
+                return act
+        return ""
+
+
+def meetings(data: Path, split: str) -> Iterator[list[Utterance]]:
+    """Yield MRDA's meetings."""
+    mapping = Mapping("mrda")
+    for path in sorted((data / "mrda" / split).glob("*.txt")):
+        meeting: list[Utterance] = []
+        for line in path.read_text("utf-8").splitlines():
+            speaker, text, *labels = line.split("|")
+            after = meeting[-1].act if meeting and meeting[-1].speaker != speaker else ""
+            meeting.append(Utterance(text, speaker, mapping.act(" ".join(labels), text, after)))
+        yield meeting
+
+
+def requests(data: Path, split: str) -> dict[str, list[str]]:
+    """Gather the distinct utterances of CLINC150, MASSIVE and MultiDoGO, by act."""
+    mapping, pools = Mapping("intents"), defaultdict(list)
+    for text, intent in dict(_intents(data, split)).items():
+        if spoken(text) and (act := mapping.act(intent, text)):
+            pools[act].append(text)
+    return pools
+
+
+def _intents(data: Path, split: str) -> Iterator[tuple[str, str]]:
+    partition = "train" if split == "train" else "dev"
+    for path in sorted((data / "multidogo").glob(f"*/{partition}.tsv")):
+        for line in path.read_text("utf-8").splitlines()[1:]:
+            # Much of MultiDoGO is one scripted request, typed hastily, so it gives only short turns.
+            if len(cells := line.split("\t")) == 6 and len(cells[3].split()) <= 6:
+                yield cells[3], cells[5]
+    for line in (data / "massive" / "en-US.jsonl").read_text("utf-8").splitlines():
+        if (row := json.loads(line))["partition"] == partition:
+            yield row["utt"], row["intent"]
+    clinc = json.loads((data / "clinc150" / "data.json").read_text("utf-8"))
+    yield from map(tuple, clinc[split] + clinc[f"oos_{split}"])

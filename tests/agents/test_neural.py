@@ -1,0 +1,71 @@
+import pytest
+
+import uptake
+from tests.conftest import toy_rows
+from uptake import catalogue
+from uptake.agents.learner import HISTORY
+from uptake.agents.neural.agent import Neural
+from uptake.bus.values import Hypothesis, Utterance
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    """A tiny untrained BERT, so that the test downloads nothing."""
+    transformers = pytest.importorskip("transformers")
+    transformers.set_seed(0)
+    folder = tmp_path_factory.mktemp("encoder")
+    words = sorted({w for row in toy_rows(20) for w in row["text"].lower().strip(".?").split()})
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "?", *words]
+    transformers.BertTokenizer({w: n for n, w in enumerate(vocabulary)}).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_it_learns_context_exports_and_can_be_taken_over(encoder, toy_corpus, tmp_path):
+    corpus, neural = uptake.Corpus(toy_corpus), uptake.NeuralSettings(encoder, epochs=12)
+    uptake.train(corpus, tmp_path / "a", uptake.Settings(agents=("neural",), neural=neural))
+    manifest = uptake.train(
+        corpus, tmp_path / "b", uptake.Settings(agents=("linear",)), neural_from=tmp_path / "a"
+    )
+    assert manifest.agents == ("linear", "neural")
+    tagger = uptake.BatchTagger(tmp_path / "b", agents=["neural"])
+    for before, act in (("Is the door ready?", "agree"), ("The door is here.", "nod")):
+        turns = [("", Utterance(before, "A")), ("", Utterance("yeah", "B"))]
+        assert list(tagger.tag(turns))[-1].act == act
+
+
+def fresh():
+    model = catalogue.find("conversation")
+    return Neural.load(model.files("neural"), model.acts.leaves)
+
+
+HEARD = tuple(Utterance(f"that makes {n} of them", "ab"[n % 2], "statement") for n in range(HISTORY))
+NOW = Utterance("right", "a")
+
+
+def test_cold_equals_warm():
+    warm = fresh()
+    warm.warm([Utterance("something else entirely"), NOW, *HEARD[::-1]])
+    assert warm(NOW, HEARD) == fresh()(NOW, HEARD)
+
+
+def test_it_reads_neither_acts_nor_names():
+    agent = fresh()
+    disguised = tuple(Utterance(t.text, t.speaker.upper() * 2, "command") for t in HEARD)
+    assert agent(Utterance("right", "AA"), disguised) == agent(NOW, HEARD)
+    assert agent(Utterance("right", "b"), HEARD) != agent(NOW, HEARD)
+
+
+def test_hypotheses_count_by_their_scores():
+    def thanks(score):
+        nbest = (Hypothesis("tank crew", 1 - score), Hypothesis("thank you", score))
+        return fresh().predict(Utterance("tank crew", nbest=nbest), ())["thanks"]
+
+    assert thanks(0.0) < thanks(0.3) < thanks(0.5)

@@ -1,0 +1,123 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import uptake
+from uptake.agents import roster
+from uptake.cli.main import app
+
+UPTAKE = Path(sys.executable).with_name("uptake")
+
+
+def run(*arguments, text=None):
+    result = CliRunner().invoke(app, list(map(str, arguments)), input=text, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_the_demo_shows_every_agent_under_both_deadlines():
+    shown = run("demo")
+    for word in ("Tight", "Loose", "tbl", "linear", "bayes", "tree", "neural", "arbiter", " ms"):
+        assert word in shown
+
+
+def test_without_the_extra_the_others_carry_on_and_the_demo_says_so(monkeypatch):
+    monkeypatch.setattr(roster, "find_spec", lambda _: None)
+    assert "The neural agent, the most accurate, is missing" in run("demo")
+    with pytest.raises(uptake.InputError, match=r"needs an extra.*\[neural\]"):
+        uptake.BatchTagger(agents=["neural"])
+
+
+@pytest.mark.parametrize("options", [[], ["--deadline", "60000", "--agents", "tbl,linear"]])
+def test_tag_prints_a_decision_for_each_line(toy_model, options):
+    rows = [
+        {"dialogue": 1, "speaker": "A", "text": "Is it ready?", "act": "ask", "given": True},
+        {"dialogue": 2, "speaker": "A", "text": "The door is here.", "act": "refuse"},
+        {"dialogue": 1, "speaker": "B", "text": "yeah"},
+        {"dialogue": 2, "speaker": "B", "text": "yeah"},
+    ]
+    text = "\n".join(map(json.dumps, rows))
+    lines = run("tag", "--model", toy_model, "--json", *options, text=text).splitlines()
+    decisions = list(map(json.loads, lines))
+    assert [decision["act"] for decision in decisions] == ["ask", "tell", "agree", "nod"]
+    assert decisions[0]["reason"] == "given"
+    assert decisions[2]["votes"][0].keys() == {"agent", "act", "confidence", "elapsed_ms"}
+    assert {"confidence", "candidates", "agent", "elapsed_ms", "slots"} < decisions[2].keys()
+
+
+def test_tag_answers_a_line_before_the_next_one_comes(toy_model):
+    command = [UPTAKE, "tag", "--model", toy_model, "--agents", "tbl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as tag:
+        tag.stdin.write(b"Open the door.\n")
+        assert tag.stdout.readline().startswith(b"order")
+
+
+def test_text_cannot_steer_the_terminal(toy_model):
+    hostile = "\x1b]0;owned\x07 [bold]hi[/oops]"
+    for shown in (run("tag", "--model", toy_model, text=hostile), run("explain", toy_model, "x", "--after", hostile)):
+        assert "\x1b" not in shown
+        assert "[bold]hi[/oops]" in shown
+
+
+def test_train_and_evaluate(toy_corpus, tmp_path):
+    options = ["--agents", "tbl", "--committee", "2", "--search", "monte-carlo", "--spoken"]
+    assert "accuracy on val" in run("train", toy_corpus, "--out", tmp_path, *options)
+    report = json.loads(run("evaluate", tmp_path, toy_corpus, "--spoken", "--deadline", 9000, "--json"))
+    assert report["n"] == 48
+    assert report["agents"]["tbl"]["accuracy"] == report["accuracy"] > 0.8
+    assert {"macro_f1", "ece", "on_time", "p50_ms", "p99_ms"} < report.keys()
+    assert re.search(r"ask +\d+ +100.0%", run("evaluate", tmp_path, toy_corpus, "--spoken"))
+
+
+def test_cross_validate(toy_corpus):
+    shown = run("cross-validate", toy_corpus, "--folds", 2, "--features", "lexical", "--json")
+    assert len(json.loads(shown)["agents"]["tree"]["folds"]) == 2
+
+
+def test_explain_a_model(toy_model):
+    shown = run("explain", toy_model)
+    assert re.search(r"\d\. if .*: ask \(\+\d+\)", shown)
+    assert re.search(r'"\w+": mostly ask \(0.00 bits', shown)
+    assert "else if" in shown
+
+
+def test_explain_a_decision(toy_model):
+    shown = run("explain", toy_model, "yeah", "--after", "Is the door ready?")
+    for part in ("(ask)", "main:>0", "rule 1: to begin", "tree says agree", "weight", "pooled: agree"):
+        assert part in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        (["tag", "--model", "nowhere"], "hi", "no model 'nowhere'.*conversation"),
+        (["tag", "--agents", "oracle"], "hi", "unknown agent 'oracle'; choose from: tbl"),
+        (["tag", "--agents", "tbl"], '{"text": "a"}\n{"text"', "standard input, line 2: expected"),
+        (["tag", "--agents", "tbl"], "a\n" + "b" * 6000, "line 2: the utterance has 6,000"),
+        (["tag", "absent.csv"], "", "can't read absent.csv"),
+        (["tag", "--deadline", "-1"], "", "the deadline must be above 0"),
+        (["tag", "--deadline", "5", "--offline"], "", "can't run against a deadline"),
+        (["evaluate", "conversation", "absent"], "", "no corpus at absent"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_an_error_is_one_line_and_a_failing_exit(arguments, text, message):
+    done = subprocess.run([UPTAKE, *arguments], input=text, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert re.fullmatch(f"uptake: .*{message}.*\n", done.stderr)
+
+
+def test_a_failed_train_leaves_the_model_whole_and_starts_no_work(toy_model, toy_corpus, tmp_path):
+    model = shutil.copytree(toy_model, tmp_path / "model")
+    (tmp_path / "bad.toml").write_text('live = [["colour"]]')
+    command = [UPTAKE, "train", toy_corpus, "--out", model, "--templates", tmp_path / "bad.toml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert re.fullmatch(r"uptake: .*bad\.toml: live template 1.*\n", done.stderr)
+    assert run("tag", "--model", model, text="Open the door.").startswith("order")
