@@ -1,4 +1,4 @@
-"""Training data as the learners take it: a sparse table of features, and the acts that are right."""
+"""Training data as the learners take it: a sparse table of features, and the right acts."""
 
 import itertools
 from array import array
@@ -52,7 +52,7 @@ class Labels:
 
 @dataclass(frozen=True)
 class Table:
-    """Features by utterance. `mixed` weighs the features of all hypotheses, and `best` has one's."""
+    """Features by utterance. `mixed` weighs all hypotheses, and `best` has only the top one."""
 
     names: list[str]
     best: sparse.csr_array

@@ -1,4 +1,4 @@
-"""Give training dialogues the histories that a live tagger would have: predicted, not true, acts."""
+"""Give training dialogues a live tagger's histories, with predicted and not true acts."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -54,7 +54,7 @@ def live(dialogue: Sequence[Utterance], features: LexicalFeatures, tbl: Learner)
     for turn in dialogue:
         if not (turn.given and turn.act):
             scores = tbl.scores(*features(turn, tuple(heard[-HISTORY:])))
-            turn = replace(turn, act=tbl.acts[scores.argmax()])
+            turn = replace(turn, act=tbl.act(scores))
         heard.append(turn)
     return heard
 

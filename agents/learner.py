@@ -40,6 +40,10 @@ class Learner(ABC):
     def load(cls, files: Files, acts: Sequence[str]) -> Self:
         """Read what `save` wrote."""
 
+    def act(self, scores: Scores) -> str:
+        """Name the best-scoring act."""
+        return self.acts[int(scores.argmax())]
+
     def predict(self, utterance: Utterance, history: History) -> dict[str, float]:
         """Give each act's probability, before calibration, as a user's agent would."""
         return dict(zip(self.acts, softmax(self.scores(utterance, history)).tolist(), strict=True))

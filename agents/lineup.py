@@ -55,8 +55,10 @@ class Lineup:
                 f"the {agent} agent needs an extra: pip install '.[{ROSTER[agent].extra}]'"
             )
 
-    def arbiter(self, policy: str = "cascade", fallback: bool = True, offline: bool = False) -> Arbiter:
-        """Make the arbiter. With `offline`, the tagger that looks ahead opens with the fast ones."""
+    def arbiter(
+        self, policy: str = "cascade", fallback: bool = True, offline: bool = False
+    ) -> Arbiter:
+        """Make the arbiter. With `offline`, the tagger that looks ahead opens too."""
         slow = [agent for agent in self.agents if agent not in self.fast]
         source = {a: (ROSTER[a].after if a in ROSTER else None) or a for a in slow}
         opening = (*self.fast, OFFLINE) if offline else self.fast
@@ -90,9 +92,15 @@ class Lineup:
                 raise unknown("stage", name, stages)
         homes: dict[str, tuple[str, str]] = {}
         for name, spec in stages.items():
-            usual = (placement if isinstance(placement, str) else "thread") if name == FEATURES else "process"
+            usual = (
+                (placement if isinstance(placement, str) else "thread")
+                if name == FEATURES
+                else "process"
+            )
             shares = spec.after and name not in apart
-            homes[name] = homes[spec.after] if spec.after and shares else (name, apart.get(name, usual))
+            homes[name] = (
+                homes[spec.after] if spec.after and shares else (name, apart.get(name, usual))
+            )
         for place in [placement] if isinstance(placement, str) else apart.values():
             if place not in _PLACES:
                 raise unknown("placement", place, _PLACES)

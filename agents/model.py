@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class ParseSetup(msgspec.Struct, frozen=True):
-    """What the parse features were trained with, so that later edits to grammars can't skew them."""
+    """What the parse features were trained with, so that edits to grammars can't skew them."""
 
     parser: str
     definitions: FeatureSet
@@ -40,7 +40,9 @@ class Model:
         self.path, self.manifest, self.acts = path, manifest, manifest.acts
         self._learners: dict[str, Learner] = {}
         if strangers := set(manifest.agents) - set(ROSTER):
-            raise ModelError(f"the model {path} has unknown agents {sorted(strangers)}; upgrade Uptake")
+            raise ModelError(
+                f"the model {path} has unknown agents {sorted(strangers)}; upgrade Uptake"
+            )
 
     @cached_property
     def pool(self) -> Pool:

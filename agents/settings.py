@@ -19,7 +19,9 @@ class TblSettings(Struct, frozen=True):
     """The options of Samuel et al. The letters in the comments are the paper's."""
 
     templates: str = "default"
-    threshold: float | None = None  # Θ: a rule must mend more than this. None scales with the corpus
+    threshold: float | None = (
+        None  # Θ: a rule must mend more than this. None scales with the corpus
+    )
     cue_entropy: float | None = None  # θ1, in bits. None is the entropy of the acts
     cue_count: int = 6  # θ2
     filtering: bool = True
@@ -32,9 +34,15 @@ class TblSettings(Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.search not in SEARCHES:
             raise unknown("search", self.search, SEARCHES)
-        _at_least(0, threshold=self.threshold, cue_entropy=self.cue_entropy, cue_count=self.cue_count)
         _at_least(
-            1, committee=self.committee, draws=self.draws, redraw=self.redraw, max_rules=self.max_rules
+            0, threshold=self.threshold, cue_entropy=self.cue_entropy, cue_count=self.cue_count
+        )
+        _at_least(
+            1,
+            committee=self.committee,
+            draws=self.draws,
+            redraw=self.redraw,
+            max_rules=self.max_rules,
         )
 
 

@@ -49,7 +49,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Stored(Mapping[str, bytes]):
-    """A model's files, or those under one prefix. Each is checked against the manifest when read."""
+    """A model's files, or those under one prefix. Reading one checks its digest."""
 
     def __init__(self, path: Path, manifest: Manifest, prefix: str = "") -> None:
         self._path, self._manifest, self._prefix = path, manifest, prefix
@@ -59,9 +59,13 @@ class Stored(Mapping[str, bytes]):
         try:
             data = (self._path / self._manifest.revision / name).read_bytes()
         except OSError as error:
-            raise ModelError(f"the model {self._path} is damaged: {name}: {error.strerror}") from None
+            raise ModelError(
+                f"the model {self._path} is damaged: {name}: {error.strerror}"
+            ) from None
         if _digest(data) != self._manifest.files.get(name):
-            raise ModelError(f"the model {self._path} is damaged: {name} has changed since training")
+            raise ModelError(
+                f"the model {self._path} is damaged: {name} has changed since training"
+            )
         return data
 
     def __iter__(self) -> Iterator[str]:

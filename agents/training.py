@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -32,7 +33,7 @@ from uptake.grammars.words import Words
 
 
 class Recipe:
-    """Settings with every file that they name read and checked, so that training can't trip late."""
+    """Settings with their files read and checked, so that training can't trip late."""
 
     def __init__(self, settings: Settings, ready: Iterable[str] = ()) -> None:
         self.settings = settings
@@ -42,12 +43,16 @@ class Recipe:
         if "neural" in set(settings.agents) - set(ready) and not all(
             map(find_spec, ("torch", "transformers", "onnx", "onnxruntime"))
         ):
-            raise InputError("training the neural agent needs an extra: pip install '.[train-neural]'")
+            raise InputError(
+                "training the neural agent needs an extra: pip install '.[train-neural]'"
+            )
         self.words = Words.load(settings.language)
         self.hierarchy = Acts.load(settings.hierarchy) if settings.hierarchy else None
         self.templates = Templates.load(settings.tbl.templates)
         self.definitions = FeatureSet.load(settings.features, settings.history, settings.top)
         self.parser_name = settings.parser or settings.language
+        if settings.parser and Path(settings.parser).is_dir():  # the model will be used elsewhere
+            self.parser_name = str(Path(settings.parser).resolve())
         parses = any(ROSTER[agent].after == PARSE_FEATURES for agent in settings.agents)
         self.parser = Parser(self.parser_name) if parses else None
 
@@ -71,7 +76,7 @@ class Trainer:
         return self.learners[agent]
 
     def votes(self, dialogues: Dialogues, agents: Sequence[str]) -> dict[str, Array]:
-        """Score other dialogues as the bus would, with a row for each utterance that isn't given."""
+        """Score other dialogues as the bus would, with a row for each scored utterance."""
         learners = {agent: self.learner(agent) for agent in ("tbl", *agents)}
         progress = self._steps("Voting on held-out dialogues")
         heard = [history.live(dialogue, self.features, learners["tbl"]) for dialogue in dialogues]
@@ -99,7 +104,9 @@ class Trainer:
         files = {name: msgspec.json.format(msgspec.json.encode(p)) for name, p in parts.items()}
         for agent in votes:
             files |= {f"{agent}/{name}": data for name, data in self.learner(agent).save().items()}
-        right = {agent: allowed[np.arange(len(allowed)), votes[agent].argmax(1)] for agent in lineup}
+        right = {
+            agent: allowed[np.arange(len(allowed)), votes[agent].argmax(1)] for agent in lineup
+        }
         progress(1.0)
         return Manifest(
             language=self.settings.language,
@@ -132,7 +139,9 @@ class Trainer:
     def heard(self) -> Dialogues:
         """Give the dialogues with predicted acts in place of the true ones."""
         progress = self._steps("Tagging the histories, out of fold")
-        return history.out_of_fold(self._dialogues, self.labels, self.features, self.committee, progress)
+        return history.out_of_fold(
+            self._dialogues, self.labels, self.features, self.committee, progress
+        )
 
     @cached_property
     def table(self) -> Table:
@@ -140,12 +149,18 @@ class Trainer:
         return self._tabulate(self.heard, "tbl")
 
     def _fit(self, agent: str) -> Learner:
-        templates, seed, size = self.recipe.templates, self.settings.seed, self.settings.max_features
+        templates, seed, size = (
+            self.recipe.templates,
+            self.settings.seed,
+            self.settings.max_features,
+        )
         step = partial(self._steps, f"Training {agent}")
         if agent == "neural":
             return self._fit_neural(step())
         if agent == OFFLINE:
-            return self.committee(self._tabulate(self.heard, agent), more=templates.offline).fit(step())
+            return self.committee(self._tabulate(self.heard, agent), more=templates.offline).fit(
+                step()
+            )
         if agent == "tbl":
             return self.committee(self.table).fit(step())
         if agent == "linear":
@@ -155,7 +170,9 @@ class Trainer:
             return self.committee(table, more=templates.parse).fit(step())
         progress = step()
         if agent == "bayes":
-            learner: Learner = bayes.fit(table, self.labels, families, self.recipe.definitions.weights, size // 2)
+            learner: Learner = bayes.fit(
+                table, self.labels, families, self.recipe.definitions.weights, size // 2
+            )
         else:
             from uptake.agents.tree import growing  # scikit-learn takes a second to import
 

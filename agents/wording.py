@@ -5,6 +5,8 @@ from uptake.agents.tbl.tagger import Rule
 from uptake.grammars.families import WORDING
 
 _QUOTED = ("ngram", "first", "last", "whole", "previous_first", "previous_start", "previous_last")
+_CHANGE_AT = {"turn": 0, "exchange": 0, "after": 0}
+_CHANGE_AT |= {"reply": 1, "reply_to_ending": 1, "reply_to_earlier": 1}
 _PLAIN = {
     "bias=": "before any evidence",
     "change=yes": "the speaker has changed",
@@ -27,8 +29,13 @@ def feature(name: str) -> str:
         return WORDING[kind].format(f'"{value.strip("^$ ")}"')
     if kind in ("<", ">"):
         return f'an unknown word {"starts" if kind == "<" else "ends"} with "{value}"'
+    if kind == "reply" and value.endswith("|start"):
+        return f'it opens the dialogue with "{value.removesuffix("|start")}"'
     if kind in WORDING:
-        return WORDING[kind].format(value.replace("length=", "").replace("|", ", "))
+        parts = value.split("|")
+        if (place := _CHANGE_AT.get(kind)) is not None:
+            parts[place] = "another speaker's" if parts[place] == "yes" else "the same speaker's"
+        return WORDING[kind].format(*parts)
     defined, _, back = kind.partition("-")
     owner = f"{back} back, the" if back else "its"
     return f"{owner} {defined.replace('_', ' ')} is {value}"

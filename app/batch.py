@@ -23,7 +23,7 @@ from uptake.bus.values import Decision, History, Utterance
 from uptake.dialogue import is_silent
 
 OPEN_DIALOGUES = 10_000
-CHUNK = 256
+_CHUNK = 256
 
 T = TypeVar("T")
 Turn = tuple[str, Utterance]
@@ -76,10 +76,13 @@ class BatchTagger:
         self._crew, self._tbl = Crew(), self.model.learner("tbl")
         self._plans: dict[tuple[str, ...], tuple[str, ...]] = {}
 
-    def tag(self, turns: Iterable[Turn], chunk: int = CHUNK) -> Iterator[Decision]:
-        """Yield a decision for each turn, reading at most `chunk` ahead, or all if offline.
+    def tag(
+        self, turns: Iterable[Turn], more: Callable[[], bool] = lambda: True
+    ) -> Iterator[Decision]:
+        """Yield a decision for each turn, reading a few hundred ahead, or all if offline.
 
-        An utterance's `act` is read only if it is `given`.
+        An utterance's `act` is read only if it is `given`. When `more` says that the next turn
+        may be slow to come, those so far are answered first.
         """
         stream: Iterator[Turn] = ((n, u if u.given else replace(u, act=None)) for n, u in turns)
         hindsight = None
@@ -90,8 +93,10 @@ class BatchTagger:
         while True:
             entries: list[_Entry] = []
             try:
-                for name, utterance in islice(stream, chunk):
+                for name, utterance in islice(stream, _CHUNK):
                     entries.append(self._enter(contexts[name], utterance))
+                    if not more():
+                        break
             except InputError:  # what was read before a bad line still gets its answers
                 yield from self._decide(entries, hindsight)
                 raise
@@ -111,7 +116,7 @@ class BatchTagger:
         history = tuple(turns)
         featured = self.model.features(utterance, history)[0]
         scores = self._tbl.scores(featured, history)
-        turns.append(utterance if utterance.act else replace(utterance, act=self._tbl.acts[scores.argmax()]))
+        turns.append(utterance if utterance.act else replace(utterance, act=self._tbl.act(scores)))
         return _Entry(featured, history, scores.tobytes())
 
     def _decide(self, entries: list[_Entry], hindsight: Iterator[bytes] | None) -> list[Decision]:

@@ -33,7 +33,7 @@ class Context:
             if turns and turns[-1].act is None:
                 model = self._model
                 scores = model.learner("tbl").scores(*model.features(turns[-1], tuple(turns)[:-1]))
-                turns[-1] = replace(turns[-1], act=model.acts.leaves[scores.argmax()])
+                turns[-1] = replace(turns[-1], act=model.learner("tbl").act(scores))
             history = tuple(turns)[-HISTORY:]
             if utterance is not None:
                 turns.append(utterance)

@@ -129,7 +129,11 @@ def check_deadline(deadline_ms: float, offline: bool = False) -> None:
     """Raise InputError unless this is a usable deadline."""
     if offline:
         raise InputError("offline tagging reads ahead, so it can't run against a deadline")
-    if deadline_ms is None or isinstance(deadline_ms, str) or not 0 < deadline_ms <= MAX_DEADLINE_MS:
+    if (
+        deadline_ms is None
+        or isinstance(deadline_ms, str)
+        or not 0 < deadline_ms <= MAX_DEADLINE_MS
+    ):
         raise InputError(
             f"the deadline must be above 0 and at most {MAX_DEADLINE_MS:,} ms, not {deadline_ms!r}"
         )

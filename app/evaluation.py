@@ -149,7 +149,9 @@ def evaluate(
             tagger = BatchTagger(model, agents=names, policy=policy, parser=parser, offline=offline)
             return Run.of(tagger, dialogues, steps=steps)
         fallback = len(names) > 1 or names[0] == "tbl"
-        with Recognizer(model, agents=names, policy=policy, parser=parser, fallback=fallback) as live:
+        with Recognizer(
+            model, agents=names, policy=policy, parser=parser, fallback=fallback
+        ) as live:
             return Run.of(live, dialogues, deadline_ms, steps)
 
     names = list(dict.fromkeys(agents or lineup.agents))

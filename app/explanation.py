@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 
 from uptake.agents import wording
 from uptake.agents.learner import Learner
@@ -9,7 +10,7 @@ from uptake.agents.linear.weights import Weights
 from uptake.agents.model import Model
 from uptake.agents.parser import fdg
 from uptake.agents.roster import PARSE_FEATURES, PARSER, ROSTER
-from uptake.agents.tbl.tagger import Tagger
+from uptake.agents.tbl.tagger import Cue, Tagger
 from uptake.agents.tree.nodes import Tree
 from uptake.batch import BatchTagger
 from uptake.bus.values import Decision, History, Utterance
@@ -36,19 +37,31 @@ def of_model(model: Model, agents: Sequence[str], limit: int | None) -> Iterator
         if isinstance(learner, Tagger):
             yield from _rules(agent, learner, limit)
         elif isinstance(learner, Tree):
-            yield f"{agent}: {len(learner.nodes):,} nodes, the busiest first", _outline(learner, limit)
+            yield (
+                f"{agent}: {len(learner.nodes):,} nodes, the busiest first",
+                _outline(learner, limit),
+            )
 
 
 def _rules(agent: str, tagger: Tagger, limit: int | None) -> Iterator[Section]:
     count = len(tagger.members)
     for number, member in enumerate(tagger.members[: 1 if limit else None], 1):
-        title = f"{agent}: member {number} of {count} has {len(member):,} rules; later ones overrule"
+        title = (
+            f"{agent}: member {number} of {count} has {len(member):,} rules; later ones overrule"
+        )
         listed = enumerate(member[:limit], 1)
         yield title, [f"{n:>4}. {wording.rule(rule)} (+{rule.gain:,})" for n, rule in listed]
-    cues = tagger.cues[:limit]
+    by_act: dict[str, list[Cue]] = {}
+    for cue in tagger.cues:
+        by_act.setdefault(cue.act, []).append(cue)
+    # The acts take turns, or the commonest would fill the list.
+    cues = list(filter(None, chain(*zip_longest(*by_act.values()))))[:limit]
     yield (
         f"{agent}: the most telling cues",
-        [f'"{c.words}": mostly {c.act} ({c.entropy:.2f} bits, seen {c.count:,} times)' for c in cues],
+        [
+            f'"{c.words}": mostly {c.act} ({c.entropy:.2f} bits, seen {c.count:,} times)'
+            for c in cues
+        ],
     )
 
 
@@ -80,10 +93,13 @@ def of_decision(tagger: BatchTagger, turns: Sequence[Utterance]) -> Iterator[Sec
     if any(ROSTER[agent].after == PARSE_FEATURES for agent in tagger.agents):
         parsed: tuple[Utterance, History] = model.stage(PARSER)(turns[-1], history)  # type: ignore[assignment]
         views[PARSE_FEATURES] = model.parse_features(*parsed)
-        yield "Parse", _aligned([line.split("\t") for line in fdg.view(parsed[0].parse).splitlines()])
+        yield (
+            "Parse",
+            _aligned([line.split("\t") for line in fdg.view(parsed[0].parse).splitlines()]),
+        )
     for agent in tagger.agents:
         learner, view = model.learner(agent), views[ROSTER[agent].after]
-        act = learner.acts[learner.scores(*view).argmax()]
+        act = learner.act(learner.scores(*view))
         yield f"{agent} says {act}", _reasons(learner, view[0].features)
     yield f"The arbiter says {decision.act}", _weighing(model, tagger.agents, decision)
 
@@ -106,7 +122,10 @@ def _reasons(learner: Learner, features: Sequence[str]) -> list[str]:
             for node in path
             if node.test
         ]
-        return [*steps, f"of {path[-1].count:,} such utterances in training, most are {path[-1].act}"]
+        return [
+            *steps,
+            f"of {path[-1].count:,} such utterances in training, most are {path[-1].act}",
+        ]
     if isinstance(learner, Weights) and len(learner.acts) > 1:
         second, best = learner.score_features(features).argsort()[-2:]
         rows = learner.rows(features)

@@ -1,4 +1,4 @@
-"""Measures of a tagger. Utterances of one dialogue aren't independent, so intervals are by dialogue."""
+"""Measures of a tagger. Intervals are by dialogue, since its utterances aren't independent."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,9 @@ def calibration_error(confidence: Array, right: Array) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-def by_act(truth: Sequence[str], answers: Sequence[str], acts: Sequence[str]) -> dict[str, ActScore]:
+def by_act(
+    truth: Sequence[str], answers: Sequence[str], acts: Sequence[str]
+) -> dict[str, ActScore]:
     """Score each of these acts, commonest first."""
     from sklearn.metrics import precision_recall_fscore_support
 

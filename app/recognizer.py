@@ -39,6 +39,7 @@ class Recognizer:
         self.referee = Referee(lineup, arbiter, actors)
         self.supervisor = Supervisor(self.referee.hub, patience_s)
         self._close = weakref.finalize(self, self.supervisor.close)
+        self.referee.warm_up()
 
     def dialogue(self) -> Dialogue:
         """Begin a dialogue. It shares nothing with any other."""

@@ -23,6 +23,15 @@ class Referee:
         self.hub, self.arbiter = Hub(actors), arbiter
         self._threads, self._loops = ThreadWaiter(self.hub), LoopWaiter(self.hub)
 
+    def warm_up(self) -> None:
+        """Exercise the fast path, whose first runs are several times slower than the rest."""
+        arbiter, utterance = self.arbiter, Utterance("this is only a test")
+        fast = Arbiter(
+            arbiter.acts, arbiter.pool, arbiter.opening.agents, {}, arbiter.fallback.agents
+        )
+        for seconds in (1.0, 0.0) * 8:  # over the bus, and by the fallback
+            self.run(Race(fast, monotonic(), seconds), utterance, (utterance,))
+
     def run(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Block until the race is decided."""
         waiter = self._threads
@@ -52,7 +61,9 @@ class Referee:
         self, ask: Ask, race: Race, ticket: Ticket, utterance: Utterance, history: History
     ) -> None:
         if ask.directly:
-            votes = self._direct.run(Request(0, (FEATURES, *ask.agents), utterance, history, 0)).votes
+            votes = self._direct.run(
+                Request(0, (FEATURES, *ask.agents), utterance, history, 0)
+            ).votes
             # They go first, since the bus may yet bring word that the same agents have failed.
             ticket.outcomes[:0] = [(agent, votes.get(agent)) for agent in ask.agents]
         elif ask.agents:

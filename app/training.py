@@ -55,7 +55,11 @@ def train(
 
 
 def cross_validate(
-    dialogues: Dialogues, settings: Settings, count: int = 10, jobs: int = 1, progress: Progress = quiet
+    dialogues: Dialogues,
+    settings: Settings,
+    count: int = 10,
+    jobs: int = 1,
+    progress: Progress = quiet,
 ) -> dict[str, list[Array]]:
     """Train on all folds of dialogues but one, in turn.
 

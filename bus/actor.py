@@ -86,7 +86,7 @@ class StageActor(pykka.ThreadingActor):
         """Close the socket, without which the context could never end."""
         self._socket.close()
 
-    def on_failure(self, *_: object) -> None:  # type: ignore[override]
+    def on_failure(self, *_: object) -> None:
         """Close the socket. The supervisor sees that the actor is gone, and starts another."""
         self._socket.close()
 

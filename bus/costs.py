@@ -45,7 +45,9 @@ class Costs:
 
     def uncached(self, utterances: Iterable[Utterance]) -> int:
         """Measure, in characters, the work that the actor hasn't been sent yet."""
-        return sum(len(text) + _CALL_CHARACTERS for text in _texts(utterances) - self._cached.keys())
+        return sum(
+            len(text) + _CALL_CHARACTERS for text in _texts(utterances) - self._cached.keys()
+        )
 
     def sent(self, utterances: Iterable[Utterance]) -> None:
         """Note that the actor will have these cached."""

@@ -53,7 +53,7 @@ class ProcessHost:
         self.endpoint = f"ipc://{self._folder.name}/bus"
 
     def start(self, _: object, specs: Sequence[StageSpec]) -> None:
-        """Start the worker. On Linux it dies with the calling thread, so call from a lasting one."""
+        """Start the worker. On Linux it dies with the calling thread, so use a lasting one."""
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "uptake.bus.worker"],
             stdin=subprocess.PIPE,

@@ -190,7 +190,9 @@ class Hub:
         for stage in reply.errors:
             if stage not in self._reported:
                 self._reported.add(stage)
-                logger.warning("%s failed, and is not reported again: %r", stage, reply.errors[stage])
+                logger.warning(
+                    "%s failed, and is not reported again: %r", stage, reply.errors[stage]
+                )
         agents = leg.agents
         for stage, annotated in reply.annotations.items():
             for onward in leg.onward[stage]:

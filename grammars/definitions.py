@@ -14,7 +14,7 @@ FIXED = ("word_count", "act")
 
 
 class Definition(Struct, frozen=True, forbid_unknown_fields=True):
-    """The value is the last group of the pattern's first match, or with no group, whether it matches.
+    """The value is the first match's last group or, with no group, whether there is a match.
 
     With `top`, only that many of the commonest training values are kept, and the rest are "misc".
     """

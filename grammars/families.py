@@ -7,8 +7,8 @@ LEXICAL = {
     "whole": "the whole utterance is {}",
     "length": "its length in words is {}",
     "punctuation": "its final punctuation is {}",
-    "opening": "its first word and its length are {}",
-    "closing": "its last word and its length are {}",
+    "opening": 'it starts with "{}" and its length in words is {}',
+    "closing": 'it ends with "{}" and its length in words is {}',
     "asr_score": "the recogniser's score, from 0 to 4, is {}",
     "change": "the change of speaker is {}",
     "echo": "the share of its words that repeat the previous utterance is {}",
@@ -19,12 +19,12 @@ LEXICAL = {
     "previous_last": "the previous utterance ends with {}",
     "previous_length": "the previous utterance's length in words is {}",
     "previous_punctuation": "the previous utterance's final punctuation is {}",
-    "turn": "the change of speaker and the previous act are {}",
-    "exchange": "the change of speaker, the previous act and the other side's last act are {}",
-    "reply": "its opening, the change of speaker and the previous act are {}",
-    "reply_to_ending": "its opening, the change of speaker and the previous ending are {}",
-    "reply_to_earlier": "its opening, the change of speaker and the other side's last act are {}",
-    "after": "the change of speaker and the previous utterance's opening are {}",
+    "turn": "it follows {} {}",
+    "exchange": "it follows {} {}, and the act of the other side before that is {}",
+    "reply": 'it is "{}", after {} {}',
+    "reply_to_ending": 'it is "{}", after {} utterance whose final punctuation and length are {}',
+    "reply_to_earlier": 'it is "{}", after {} turn, and the act of the other side before that is {}',
+    "after": 'it follows {} "{}"',
 }
 SELECTED = {
     "cue": "it contains {}",
@@ -42,4 +42,4 @@ FOLLOWING = {
     "next_first": "the next utterance starts with {}",
 }
 WORDING = LEXICAL | SELECTED | SYNTACTIC | FOLLOWING
-"""How to say a feature of each family in plain words."""
+"""How to say a feature of each family in plain words. A value may have parts, joined by |."""

@@ -13,7 +13,7 @@ MAX_CONDITIONS = 6
 
 
 class Templates(Struct, frozen=True, forbid_unknown_fields=True):
-    """`live` is for every TBL agent. `parse` adds to it for tbl-parse, `offline` for tbl-offline."""
+    """Every TBL agent has `live`. tbl-parse adds `parse`, and tbl-offline adds `offline`."""
 
     live: list[Template]
     parse: list[Template] = []

@@ -28,13 +28,17 @@ def calibrate(votes: Mapping[str, Array], allowed: Array, prior: Array) -> Calib
     sets = [s for size in range(len(votes) + 1) for s in itertools.combinations(votes, size)]
     weights, beliefs = {}, {}
     for agents in sets:
-        experts = np.stack([np.broadcast_to(log_prior, allowed.shape), *map(scores.get, agents)])  # type: ignore[arg-type, list-item]
+        experts = np.stack([np.broadcast_to(log_prior, allowed.shape), *map(scores.get, agents)])  # type: ignore[list-item]
         weights[agents] = _weigh(experts, allowed)
-        beliefs[frozenset(agents)] = softmax(np.tensordot(weights[agents].astype(np.float32), experts, 1))
+        beliefs[frozenset(agents)] = softmax(
+            np.tensordot(weights[agents].astype(np.float32), experts, 1)
+        )
     blends = []
     for agents in sets:
         belief = beliefs[frozenset(agents)]
-        others = {a: _worth(belief, beliefs[frozenset((*agents, a))]) for a in votes if a not in agents}
+        others = {
+            a: _worth(belief, beliefs[frozenset((*agents, a))]) for a in votes if a not in agents
+        }
         ranked = sorted(others.items(), key=lambda item: -item[1][0])
         rounded = weights[agents].round(4).tolist()
         blends.append(

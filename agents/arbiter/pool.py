@@ -68,7 +68,7 @@ class Pool:
         scores: Array = np.ndarray(shape, "<f4", b"".join((self._prior, *votes.values())))
         scores = matrix.dot(scores)
         best = scores.argmax(1).tolist()
-        # Each numpy call costs as much as the rest of this method, so rows are shifted only at need.
+        # A numpy call is dear at this scale, so rows are shifted only at need.
         if max(map(abs, map(scores.item, range(shape[0]), best))) > _SAFE_EXPONENT:
             scores -= scores.max(1, keepdims=True)
         odds = np.exp(scores)

@@ -1,6 +1,6 @@
 """The arbiter's rules for one utterance: outcomes and the time in, an action out.
 
-1. The fast agents are asked first. Under any policy but "cascade", so is every agent that can finish.
+1. The fast agents are asked first. Except under "cascade", so is every agent that can finish.
 2. When those have replied, the cascade wakes the best agent that is likely to change the answer,
    is free and can finish. It goes on until there is none.
 3. A margin before the deadline, it stops waiting. A vote that comes in the same step still counts.
@@ -91,13 +91,17 @@ class Arbiter:
             votes.append(Vote(agent, leaves[best[row]], own, arrivals[agent]))
             if weights and agent not in weights:
                 continue
-            support = own if self._surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
+            support = (
+                own if self._surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
+            )
             if support > backing:
                 backer, backing, chosen = agent, support, row if self._surest else 0
         odds, total, top = rows[chosen], totals[chosen], best[chosen]
         candidates: tuple[str, ...] = (leaves[top],)
         if total - odds[top] >= (floor := belief.blend.floor * total):
-            likely = sorted([(-each, act) for each, act in zip(odds, leaves, strict=False) if each >= floor])
+            likely = sorted(
+                [(-each, act) for each, act in zip(odds, leaves, strict=False) if each >= floor]
+            )
             candidates = tuple([act for _, act in likely]) or candidates
         return Decision(
             leaves[top],
@@ -170,29 +174,31 @@ class Race:
         if pending and now < self.closes and not (first and votes):
             return _WAIT
         belief = arbiter.pool.believe(votes)
-        reason = "first" if first else "deadline" if pending else "all_in"
-        if arbiter.policy == "cascade" and not pending:
+        if pending or not in_time:
+            reason = "deadline"
+        elif arbiter.policy == "cascade":
             wanted = self._wanted(belief)
             if wanted and (ask := self._wake(wanted, now, eta)):
                 return ask
-            reason = "no_time" if wanted else self._content()
-        elif not pending and len(self._asked) < len(arbiter.opening.agents) + len(arbiter.source):
-            reason = "first" if first else "no_time"
+            reason = "no_time" if wanted else "all_in" if self._asked_all() else "confident"
+        else:
+            reason = "all_in" if self._asked_all() else "no_time"
         counted = votes if arbiter.only_guests else belief.blend.weights
         if not counted and arbiter.fallback.agents and not self._direct:
             self._direct, self.closes = True, -math.inf
             pending[:] = arbiter.fallback.agents
             return arbiter.fallback
-        reason = "no_vote" if not votes else "fallback" if self._direct else reason
+        reason = (
+            "no_vote" if not votes else "fallback" if self._direct else "first" if first else reason
+        )
         missed = () if len(votes) == len(self._asked) and not self._direct else self._missed()
         return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms)
 
     def _missed(self) -> tuple[str, ...]:
         return tuple(agent for agent in self._asked if agent not in self._votes)
 
-    def _content(self) -> str:
-        everyone = len(self._arbiter.opening.agents) + len(self._arbiter.source)
-        return "all_in" if len(self._asked) == everyone else "confident"
+    def _asked_all(self) -> bool:
+        return len(self._asked) == len(self._arbiter.opening.agents) + len(self._arbiter.source)
 
     def _wanted(self, belief: Belief) -> list[str]:
         """List the agents, not yet asked, that are likely to change the answer, best first."""
@@ -200,7 +206,9 @@ class Race:
         if not arbiter.source:
             return []
         confidence = belief.confidence() if blend.weights else -1.0
-        wanted = [a for a, below in blend.wake.items() if confidence < below and a in arbiter.source]
+        wanted = [
+            a for a, below in blend.wake.items() if confidence < below and a in arbiter.source
+        ]
         if confidence < _GUESTS_BELOW:
             wanted += arbiter.guests
         return [agent for agent in wanted if agent not in self._asked] if wanted else wanted

@@ -8,7 +8,7 @@ from uptake.bus.values import Utterance
 
 
 def following(features: LexicalFeatures, dialogue: Sequence[Utterance], place: int) -> Utterance:
-    """Describe an utterance from both sides, in a dialogue whose acts are those of the live pass."""
+    """Describe an utterance from both sides, in a dialogue that has been tagged live."""
     utterance, later = dialogue[place], dialogue[place + 1 : place + 3]
     history = tuple(dialogue[max(place - CONTEXT, 0) : place])
     acts = [*(turn.act for turn in later), "none", "none"]

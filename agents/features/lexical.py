@@ -6,6 +6,7 @@ word string, ^ and $ mark the edges of the utterance.
 
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -74,6 +75,10 @@ class LexicalFeatures:
         )
         return replace(utterance, features=nbest[0].features, nbest=nbest), history
 
+    def forget(self) -> None:
+        """Empty the cache of texts, which changes the time but never the features."""
+        self._read.cache_clear()
+
     def extract(self, words: str, utterance: Utterance, history: History) -> tuple[str, ...]:
         """List the features of one wording of an utterance."""
         own, _, gist, _, said = self._read(words)
@@ -114,7 +119,7 @@ class LexicalFeatures:
         if (clusters := self.clusters) is not None:
             words = ["<number>" if word.isdigit() else clusters.get(word, word) for word in words]
         marked = ["^", *words, "$"]
-        pairs = list(map(" ".join, zip(marked, marked[1:], strict=False)))
+        pairs = list(map(" ".join, pairwise(marked)))
         triples = list(map(" ".join, zip(pairs, marked[2:], strict=False)))
         mark = _MARKS.get(utterance.rstrip(" \t\"')\u201d")[-1:], "none")
         length = _LENGTHS[min(len(words), len(_LENGTHS) - 1)]
@@ -132,4 +137,6 @@ class LexicalFeatures:
             f"previous_{length}",
             f"previous_punctuation={mark}",
         )
-        return _Reading(tuple(dict.fromkeys(own)), edges, gist, f"{mark} {length[7:]}", frozenset(words))
+        return _Reading(
+            tuple(dict.fromkeys(own)), edges, gist, f"{mark} {length[7:]}", frozenset(words)
+        )

@@ -23,7 +23,7 @@ class ParseFeatures:
     """After Black et al. A feature of the utterance two back is called `name-2`.
 
     `kept` holds the values that each word-valued feature keeps. Only the best hypothesis is parsed,
-    so it alone gets features.
+    so the others are dropped.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class ParseFeatures:
             features += self._describe(turn.parse, f"-{back}")
             if "act" in self.definitions.fixed:
                 features.append(f"act-{back}={turn.act}")
-        return replace(utterance, features=tuple(features)), history
+        return replace(utterance, features=tuple(features), nbest=()), history
 
     def families(self) -> list[str]:
         """List the families that the feature file asks for."""

@@ -1,4 +1,4 @@
-"""Surface speech act and subject type, which Samuel et al. proposed as features but didn't build."""
+"""Surface speech act and subject type, which Samuel et al. proposed but didn't build."""
 
 from collections.abc import Sequence
 

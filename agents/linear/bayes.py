@@ -10,7 +10,9 @@ from uptake.agents.linear.weights import BIAS, Weights
 _SMOOTHING = 40.0
 
 
-def fit(table: Table, labels: Labels, families: Sequence[str], weights: Mapping[str, float], size: int) -> Weights:
+def fit(
+    table: Table, labels: Labels, families: Sequence[str], weights: Mapping[str, float], size: int
+) -> Weights:
     """Estimate P(feature | act) for these families, each raised to its weight if it has one.
 
     Each estimate is smoothed toward the feature's overall rate. Add-one smoothing would hand every
@@ -24,4 +26,6 @@ def fit(table: Table, labels: Labels, families: Sequence[str], weights: Mapping[
     ratios = (counts + smoothing * rates) / (totals + smoothing) / rates
     ratios **= np.array([weights.get(family, 1.0) for family in table.families[columns]])[:, None]
     scores = np.log(np.vstack([labels.prior, ratios]))
-    return Weights(labels.acts, [BIAS, *(table.names[c] for c in columns)], scores.astype(np.float16))
+    return Weights(
+        labels.acts, [BIAS, *(table.names[c] for c in columns)], scores.astype(np.float16)
+    )

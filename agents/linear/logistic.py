@@ -22,7 +22,9 @@ _EPOCHS = 6
 _LEAST_STEPS = 600
 
 
-def fit(table: Table, labels: Labels, size: int, seed: int = 0, progress: Progress = quiet) -> Weights:
+def fit(
+    table: Table, labels: Labels, size: int, seed: int = 0, progress: Progress = quiet
+) -> Weights:
     """Fit the weights, and keep the `size` features that matter most."""
     letters, spelled = _spellings(table.names)
     rows = table.mixed.shape[0]
@@ -35,7 +37,9 @@ def fit(table: Table, labels: Labels, size: int, seed: int = 0, progress: Progre
     weights[1:first_letter] += spelled @ weights[first_letter:]
     weights[first_letter:] *= _SPELLING
     names = [BIAS, *table.names, *letters]
-    importance = np.ptp(weights, axis=1) ** 2 * np.sqrt(np.bincount(inputs.indices, None, len(names)))
+    importance = np.ptp(weights, axis=1) ** 2 * np.sqrt(
+        np.bincount(inputs.indices, None, len(names))
+    )
     importance[0] = np.inf
     kept = np.sort(np.argsort(-importance, kind="stable")[:size])
     return Weights(labels.acts, [names[i] for i in kept], weights[kept].astype(np.float16))

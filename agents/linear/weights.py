@@ -18,11 +18,13 @@ _ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest
 
 def spelling(word: str) -> list[str]:
     """List a word's character features: its first and last two, three and four letters."""
-    return [f"{side}={part}" for n in (2, 3, 4) for side, part in (("<", word[:n]), (">", word[-n:]))]
+    return [
+        f"{side}={part}" for n in (2, 3, 4) for side, part in (("<", word[:n]), (">", word[-n:]))
+    ]
 
 
 class Weights(FeatureLearner):
-    """Row 0 is the bias. A known word's row includes its spelling, and an unknown word is spelled."""
+    """Row 0 is the bias. A known word's row includes its spelling, and any other is spelled."""
 
     def __init__(self, acts: Sequence[str], names: list[str], weights: Array) -> None:
         self.acts, self.names, self._stored = acts, names, weights

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Batches:
         for length in self._lengths:
             first = rng.randrange(1, _CHUNK + 1) if length > _CHUNK else length
             cuts = [0, *range(first, length, _CHUNK), length]
-            chunks += [range(start + a, start + b) for a, b in zip(cuts, cuts[1:], strict=False)]
+            chunks += [range(start + a, start + b) for a, b in pairwise(cuts)]
             start += length
         rng.shuffle(chunks)
         group: list[range] = []

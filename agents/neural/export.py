@@ -1,5 +1,6 @@
 """Write a trained network as ONNX, with the encoder's weights in int8."""
 
+import logging
 import tempfile
 import warnings
 from pathlib import Path
@@ -36,9 +37,15 @@ def files(encoder: Encoder, context: Context, tokenizer: Tokenizer) -> dict[str,
             opset_version=17,
             dynamo=False,
         )
+        logging.getLogger().addFilter(_is_no_advice)
         # Seven bits a weight, since eight can overflow on x86 processors that lack VNNI.
         quantize_dynamic(
             folder / "float.onnx", folder / "encoder.onnx", per_channel=True, reduce_range=True
         )
         graphs = {name: (folder / name).read_bytes() for name in ("encoder.onnx", "context.onnx")}
     return {**graphs, "tokenizer.json": tokenizer.to_str().encode()}
+
+
+def _is_no_advice(record: logging.LogRecord) -> bool:
+    """Drop the quantiser's advice to optimise the graph first, which the session does anyway."""
+    return "pre-processing before quantization" not in record.getMessage()

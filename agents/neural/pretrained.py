@@ -43,7 +43,7 @@ def load(name: str | None, language: str, dialogues: Dialogues) -> tuple[Any, To
 def _prune(spec: dict[str, Any], used: set[int]) -> list[int]:
     """Keep the pieces in use, the commonest and the shortest, and renumber them.
 
-    The embeddings are half of the model's size. WordPiece spells a dropped word with shorter pieces,
+    Embeddings are half of the model. WordPiece spells a dropped word with shorter pieces,
     and the special tokens keep their numbers, since they are among the first.
     """
     kept = sorted(

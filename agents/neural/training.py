@@ -46,7 +46,9 @@ class FineTuner:
     def fit(self, progress: Progress) -> None:
         """Train, with a learning rate that rises briefly and then falls to nothing."""
         rates = (self._settings.learning_rate, _HEAD_RATE)
-        tuned = [[p for p in m.parameters() if p.requires_grad] for m in (self.encoder, self.context)]
+        tuned = [
+            [p for p in m.parameters() if p.requires_grad] for m in (self.encoder, self.context)
+        ]
         optimiser = torch.optim.AdamW([{"params": group} for group in tuned], fused=True)
         # cuDNN plans its attention anew for each shape, and every batch has another.
         torch.backends.cuda.enable_cudnn_sdp(False)
@@ -74,7 +76,7 @@ class FineTuner:
                 yield seen / (self._settings.epochs * self._utterances), batch
 
     def _loss(self, batch: Batch) -> Tensor:
-        """Run the batch twice, under different dropout, and penalise disagreement as well as error."""
+        """Run the batch twice, under different dropout, and penalise disagreement too."""
         # A CPU pays for every padded token, and a GPU for every call.
         step = len(batch.texts) // 2 + 1 if self.device.type == "cuda" else 24
         parts = [batch.texts[i : i + step] for i in range(0, len(batch.texts), step)]

@@ -56,7 +56,9 @@ class Parser:
     def __call__(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
         """Annotate. Earlier utterances are passed on as they are."""
         cut = max(len(history) - self._history, 0)
-        parsed = [replace(turn, parse=self.parse(turn.text)) for turn in (*history[cut:], utterance)]
+        parsed = [
+            replace(turn, parse=self.parse(turn.text)) for turn in (*history[cut:], utterance)
+        ]
         return parsed[-1], (*history[:cut], *parsed[:-1])
 
     def parse(self, sentence: str) -> tuple[Token, ...]:

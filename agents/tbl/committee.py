@@ -36,7 +36,9 @@ class Committee:
     ) -> None:
         self._table, self._labels, self._settings = table, labels, settings
         self._templates, self._rng = templates, np.random.default_rng(seed)
-        self._seen = np.ones(len(labels.allowed), np.int64) if seen is None else seen.astype(np.int64)
+        self._seen = (
+            np.ones(len(labels.allowed), np.int64) if seen is None else seen.astype(np.int64)
+        )
         # In a large corpus chance alone mends a few tags, and in a small one late rules are noise.
         size = int(self._seen.sum())
         usual = float(np.clip(math.log10(size) - 2.5, 0, 3))
@@ -94,7 +96,9 @@ class Committee:
         # The surest cues are mostly rare, so they are ranked by the uncertainty that they remove.
         worst = max((cue.entropy for cue in self.cues.values()), default=0.0)
         ranked = sorted(self.cues.values(), key=lambda cue: cue.count * (cue.entropy - worst))
-        return Tagger(acts, rules, self._leaves(last, sum(map(len, rules)), len(rules)), ranked[:_CUES_KEPT])
+        return Tagger(
+            acts, rules, self._leaves(last, sum(map(len, rules)), len(rules)), ranked[:_CUES_KEPT]
+        )
 
     def _leaves(self, last: list[Array], rules: int, members: int) -> Array:
         """Give each rule scores for the acts, to be added up over the members' last rules.
@@ -105,7 +109,9 @@ class Committee:
         """
         columns = np.column_stack([np.full(len(last[0]), -1), *last]).ravel() + 1
         ends = np.arange(0, len(columns) + 1, members + 1)
-        fired = sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, rules + 1))
+        fired = sparse.csr_array(
+            (np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, rules + 1)
+        )
         weights = descend(fired, self._labels, self._rng, rate=_RATE, dropout=_DROPOUT)
         leaves: Array = (weights[1:] + weights[0] / members).astype(np.float16)
         return leaves

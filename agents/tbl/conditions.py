@@ -39,7 +39,7 @@ class Conditions:
 def enumerated(
     table: sparse.csr_array, families: Families, templates: Sequence[Template], support: int
 ) -> Conditions:
-    """List the conditions that match at least `support` utterances, by template, then by feature."""
+    """List the conditions with at least `support` matches, by template and then by feature."""
     by_family = {name: table[:, columns].astype(bool) for name, columns in families.items()}
     rows = table.shape[0]
     everything = Conditions(np.full((1, MAX_CONDITIONS), -1), sparse.csr_array(np.ones((rows, 1))))

@@ -22,7 +22,9 @@ def select(table: Table, labels: Labels, weights: Array, settings: TblSettings) 
     entropies = _entropy(counts)
     limit = _entropy(soft.sum(0)) if settings.cue_entropy is None else settings.cue_entropy
     cues = {
-        int(column): Cue(table.names[column], float(bits), round(row.sum()), labels.acts[row.argmax()])
+        int(column): Cue(
+            table.names[column], float(bits), round(row.sum()), labels.acts[row.argmax()]
+        )
         for column, bits, row in zip(columns, entropies, counts, strict=True)
         if bits < limit
     }

@@ -2,7 +2,7 @@
 
 No condition reads the tag that is being changed, so the score of "if p, set the act to y" is
 
-    (weight of the utterances that match p and allow y) - (weight of those that match p and are right)
+    (weight of those that match p and allow y) - (weight of those that match p and are right)
 
 The first term never changes, which fixes each condition's best act. The second changes only for the
 utterances that the last rule made right or wrong, in the spirit of Ngai and Florian (2001).

@@ -30,7 +30,7 @@ class Rule(msgspec.Struct, frozen=True):
 
 
 class Cue(msgspec.Struct, frozen=True):
-    """A word string, the entropy in bits of the acts that contain it, and the commonest of those."""
+    """A word string, the entropy in bits of the acts that go with it, and the commonest one."""
 
     words: str
     entropy: float

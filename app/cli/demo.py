@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from uptake.recognizer import Recognizer
 
 _SCRIPT = (
-    ("user", "hi there can you hear me"),
+    ("user", "can you hear me"),
     ("system", "Yes. There is a train to Leeds at ten past nine."),
     ("user", "yeah"),
     ("system", "Do you want me to book it?"),
@@ -21,7 +21,7 @@ _SCRIPT = (
     ("user", "that's not what i meant"),
 )
 _ROUNDS = (
-    (0.5, "cascade", "Tight: 0.5 ms. The slow agents can seldom finish, so the fast ones decide."),
+    (1.0, "cascade", "Tight: 1 ms. The slow agents can seldom finish, so the fast ones decide."),
     (20.0, "cascade", "Loose: 20 ms. A slow agent is woken when it may change the answer."),
     (20.0, "all", "Loose, and asking everyone (--policy all), to see what that would add."),
 )
@@ -33,12 +33,11 @@ def demo() -> None:
     from uptake.recognizer import Recognizer
 
     console = screen.console()
-    recognizer = None
     for deadline_ms, policy, title in _ROUNDS:
         console.print(f"\n{title}\n", style="bold")
         with Recognizer(policy=policy) as recognizer:
             _play(recognizer, deadline_ms)
-    for agent in recognizer.missing if recognizer else ():
+    for agent in recognizer.missing:
         console.print(
             f"\nThe {agent} agent, the most accurate, is missing. "
             f"Install it with: pip install '.[{ROSTER[agent].extra}]'"

@@ -34,7 +34,9 @@ def evaluate(
     source = Corpus(corpus, spoken, asr, act_column)
     dialogues = source.split(split)
     if split != "all" and not source.parts():
-        typer.echo(f"Scoring the {split} part of the transcript; --split all scores it whole.", err=True)
+        typer.echo(
+            f"Scoring the {split} part of the transcript; --split all scores it whole.", err=True
+        )
     with screen.progress() as steps:
         report = evaluation.evaluate(
             opened.path,
@@ -49,7 +51,9 @@ def evaluate(
     if as_json:
         print(msgspec.json.encode(report).decode())
     else:
-        _show(report, "offline" if offline else f"within {deadline:g} ms" if deadline else "in batch")
+        _show(
+            report, "offline" if offline else f"within {deadline:g} ms" if deadline else "in batch"
+        )
 
 
 def _show(report: "Report", how: str) -> None:

@@ -1,4 +1,4 @@
-"""The `uptake` command. Each command imports what it needs when it runs, so that start-up is quick."""
+"""The `uptake` command. Each command imports what it needs as it runs, for a quick start."""
 
 import gc
 import logging

@@ -20,7 +20,9 @@ CorpusArgument = Annotated[
 Agents = Annotated[str | None, Option(metavar="A,B", help="The agents to use.", show_default=False)]
 Deadline = Annotated[
     float | None,
-    Option(metavar="MS", help="Race over the bus against this deadline. Without it, work in batch."),
+    Option(
+        metavar="MS", help="Race over the bus against this deadline. Without it, work in batch."
+    ),
 ]
 Policy = Annotated[str, Option(help="The arbiter's: cascade, all, most-confident or first.")]
 Parser = Annotated[
@@ -32,11 +34,11 @@ Offline = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Spoken = Annotated[
     bool,
-    Option("--spoken", help="Lower-case the text and remove punctuation.", rich_help_panel=_READING),
+    Option(
+        "--spoken", help="Lower-case the text and remove punctuation.", rich_help_panel=_READING
+    ),
 ]
-Asr = Annotated[
-    bool, Option("--asr", help="Use nbest in place of text.", rich_help_panel=_READING)
-]
+Asr = Annotated[bool, Option("--asr", help="Use nbest in place of text.", rich_help_panel=_READING)]
 ActColumn = Annotated[
     int, Option(help="Which act to read from speaker|text|act|act files.", rich_help_panel=_READING)
 ]

@@ -1,5 +1,6 @@
 """`uptake tag`."""
 
+import select
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -62,12 +63,12 @@ def tag(
 
     with ExitStack() as stack:
         if deadline is None:
-            from uptake.batch import CHUNK, BatchTagger
+            from uptake.batch import BatchTagger
 
             tagger = BatchTagger(
                 model, agents=options.names(agents), policy=policy, parser=parser, offline=offline
             )
-            decisions = tagger.tag(turns(), 1 if streaming else CHUNK)
+            decisions = tagger.tag(turns(), _input_is_waiting if streaming else lambda: True)
         else:
             from uptake.dialogue import check_deadline
             from uptake.recognizer import Recognizer
@@ -80,9 +81,13 @@ def tag(
         for decision in decisions:
             row = read.popleft()
             out.write(show(row.dialogue, row.utterance, decision))
-            if streaming:
+            if not read:
                 out.flush()
         out.flush()
+
+
+def _input_is_waiting() -> bool:
+    return bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 def _as_json(dialogue: str, utterance: Utterance, decision: Decision) -> bytes:

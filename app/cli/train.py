@@ -57,7 +57,9 @@ def train(
     act_column: options.ActColumn = 1,
     templates: Templates = _TBL.templates,
     threshold: Annotated[float | None, _tbl("Θ: a rule must mend more tags than this.")] = None,
-    cue_entropy: Annotated[float | None, _tbl("θ1: a cue's entropy, in bits, is below this.")] = None,
+    cue_entropy: Annotated[
+        float | None, _tbl("θ1: a cue's entropy, in bits, is below this.")
+    ] = None,
     cue_count: Annotated[int, _tbl("θ2: a cue is seen more often than this.")] = _TBL.cue_count,
     filtering: Annotated[bool, _tbl("Drop cues that contain a better cue.")] = True,
     clustering: Annotated[bool, _tbl("Replace numbers, dates and names by classes.")] = True,
@@ -161,7 +163,10 @@ def cross_validate(
         print(msgspec.json.encode({"agents": scores}).decode())
         return
     rows = [
-        (agent, *map(screen.percent, (np.concatenate(r).mean(), np.std([f.mean() for f in r], ddof=1))))
+        (
+            agent,
+            *map(screen.percent, (np.concatenate(r).mean(), np.std([f.mean() for f in r], ddof=1))),
+        )
         for agent, r in results.items()
     ]
     screen.console().print(screen.table(["agent", "accuracy", "sd over folds"], rows))

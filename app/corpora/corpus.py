@@ -84,14 +84,12 @@ class Corpus:
 
     def _dialogues(self, file: Path, spellings: dict[str, str]) -> list[Dialogue]:
         named: dict[str, Dialogue] = {}
-        name = ""
         for row in transcripts.read(file, self.act_column):
             try:
                 self._check(row.utterance, spellings)
             except InputError as error:
                 raise InputError(f"{file}, line {row.line}: {error}") from None
-            name = row.dialogue or name  # spreadsheets often name a dialogue on its first row only
-            named.setdefault(name, []).append(self._as_heard(row.utterance))
+            named.setdefault(row.dialogue, []).append(self._as_heard(row.utterance))
         if list(named) == [""] and not any(turn.speaker or turn.given for turn in named[""]):
             # A bare list of examples. Its order, often by act, says nothing about dialogue.
             return [[turn] for turn in named[""]]
@@ -105,7 +103,9 @@ class Corpus:
         if self.acts:
             self.acts.check(act)
         if (other := spellings.setdefault(act.casefold(), act)) != act:
-            raise InputError(f"the acts {act!r} and {other!r} differ only in case; use one spelling")
+            raise InputError(
+                f"the acts {act!r} and {other!r} differ only in case; use one spelling"
+            )
 
     def _as_heard(self, utterance: Utterance) -> Utterance:
         if utterance.nbest:

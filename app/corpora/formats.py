@@ -15,8 +15,11 @@ Record = tuple[int, dict[str, Any]]
 
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 20
+_QUOTED = re.compile('"(?:[^"]|"")*"')
 # One word, or a second that is capitalised or a number, so that "the thing is: no" stays whole.
-_NAMED = re.compile(r"([^\W\d][\w.'-]*(?: [A-Z\u00c0-\u00de\d][\w.'-]*)?) ?:(?:\s+|(?=[^\W\d]))(.*)")
+_NAMED = re.compile(
+    r"([^\W\d][\w.'-]*(?: [A-Z\u00c0-\u00de\d][\w.'-]*)?) ?:(?:\s+|(?=[^\W\d]))(.*)"
+)
 
 
 class LineError(InputError):
@@ -84,28 +87,45 @@ def _header(line: str) -> tuple[str, list[str]] | None:
 
 
 def _table(lines: Iterator[Line]) -> Iterator[Record]:
-    for top, line in itertools.islice(lines, _TITLE_ROWS):
-        if header := _header(line):
-            break
-    else:
+    headers = ((number, _header(line)) for number, line in itertools.islice(lines, _TITLE_ROWS))
+    top, header = next((each for each in headers if each[1]), (1, None))
+    if not header:
         raise LineError(1, "no header names a 'text' column; add one such as: speaker,text,act")
     separator, names = header
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise LineError(top, f"the column {twice!r} is there twice")
+    rows = (
+        _quoted_rows(lines, separator, top) if separator in ",;" else _bare_rows(lines, separator)
+    )
+    for number, cells in rows:
+        if any(cell.strip() for cell in cells[len(names) :]):
+            remedy = "put double quotes around" if separator in ",;" else "remove it from"
+            raise LineError(
+                number,
+                f"{len(cells)} fields under a header of {len(names)}, separated by {separator!r}; "
+                f"{remedy} any text that contains one",
+            )
+        fields = {name: cell.strip() for name, cell in zip(names, cells, strict=False)}
+        if any(fields.values()) and [cell.lower() for cell in fields.values()] != names:
+            yield number, fields
+
+
+def _quoted_rows(
+    lines: Iterator[Line], separator: str, top: int
+) -> Iterator[tuple[int, list[str]]]:
     text = (line for _, line in lines)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     number = top + 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells[len(names) :]):
-                raise LineError(
-                    number,
-                    f"{len(cells)} fields under a header of {len(names)}; "
-                    f"put double quotes around text that contains {separator!r}",
-                )
-            fields = {name: cell.strip() for name, cell in zip(names, cells, strict=False)}
-            if any(fields.values()) and [cell.lower() for cell in fields.values()] != names:
-                yield number, fields
+            yield number, cells
             number = top + reader.line_num + 1
     except csv.Error as error:
         raise LineError(number, f"{error}; check the double quotes") from None
+
+
+def _bare_rows(lines: Iterator[Line], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Split at tabs or bars. Scripts quote nothing there, and spreadsheets quote whole cells."""
+    for number, line in lines:
+        cells = [cell.strip() for cell in line.split(separator)]
+        yield number, [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]

@@ -29,12 +29,17 @@ def read(path: Path | None, act_column: int = 1) -> Iterator[Row]:
 
     Raises InputError, with the file and the line, at the first that can't be read.
     """
+    dialogue = ""
     try:
         with path.open("rb") if path else sys.stdin.buffer as file:
             lines = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
-            for number, fields in records(_checked(lines), path.suffix.lower() if path else "", act_column):
+            for number, fields in records(
+                _checked(lines), path.suffix.lower() if path else "", act_column
+            ):
                 try:
-                    yield Row(_name(fields, "dialogue"), _utterance(fields), number)
+                    # Spreadsheets often name a dialogue on its first row only.
+                    dialogue = _name(fields, "dialogue") or dialogue
+                    yield Row(dialogue, _utterance(fields), number)
                 except InputError as error:
                     raise LineError(number, str(error)) from None
     except LineError as error:

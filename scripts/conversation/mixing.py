@@ -106,7 +106,9 @@ class Mixer:
         elif self._real.get(kind) and rng.random() < _REAL.get(kind, 0.35):
             text = rng.choice(self._real[kind])
             if rng.random() < 0.1:
-                text = f"{rng.choice(('uh', 'um', 'okay', 'so', 'and', 'well', 'actually'))}, {text}"
+                text = (
+                    f"{rng.choice(('uh', 'um', 'okay', 'so', 'and', 'well', 'actually'))}, {text}"
+                )
         else:
             text = self._generated(self._wordings["user"][kind])
         return Utterance(self._closed(text.rstrip(".?! "), act), "user", act)

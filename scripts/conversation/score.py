@@ -45,7 +45,9 @@ def main(
             ]
             right = np.array([decision.act in acts for _, acts, decision in scored])
             low, high = metrics.interval(right, np.array([each[0] for each in scored]))
-            ece = metrics.calibration_error(np.array([each[2].confidence for each in scored]), right)
+            ece = metrics.calibration_error(
+                np.array([each[2].confidence for each in scored]), right
+            )
             typer.echo(
                 f"{name}, {style}: {right.mean():.1%} ({low:.1%} to {high:.1%}) "
                 f"of {len(right):,}, ECE {ece:.3f}"

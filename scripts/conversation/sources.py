@@ -63,7 +63,7 @@ def _intents(data: Path, split: str) -> Iterator[tuple[str, str]]:
     partition = "train" if split == "train" else "dev"
     for path in sorted((data / "multidogo").glob(f"*/{partition}.tsv")):
         for line in path.read_text("utf-8").splitlines()[1:]:
-            # Much of MultiDoGO is one scripted request, typed hastily, so it gives only short turns.
+            # Much of MultiDoGO is one scripted request, so only its short turns are used.
             if len(cells := line.split("\t")) == 6 and len(cells[3].split()) <= 6:
                 yield cells[3], cells[5]
     for line in (data / "massive" / "en-US.jsonl").read_text("utf-8").splitlines():

@@ -45,7 +45,9 @@ def fold(
         for parts in (written, heard)
     )
     for history in HISTORIES:
-        scored = {"clean": written[number]} | ({"mismatched": heard[number]} if history == 1 else {})
+        scored = {"clean": written[number]} | (
+            {"mismatched": heard[number]} if history == 1 else {}
+        )
         for name in SETS:
             run(clean, name, 20, history, scored)
         for top in (10, 30, 40):

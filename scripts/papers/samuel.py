@@ -63,7 +63,10 @@ def figure3(train: Dialogues, test: Dialogues) -> Iterator[list[object]]:
             tbl = TblSettings(file.name, 1, filtering=filtering, committee=1, max_rules=2000)
             trainer = Trainer(Recipe(Settings(("tbl",), clustering=clustering, tbl=tbl)), train)
         committee = trainer.committee(trainer.table)
-        results[row] = len(committee.families.get(family, ())), right(trainer, committee.fit(), test)
+        results[row] = (
+            len(committee.families.get(family, ())),
+            right(trainer, committee.fit(), test),
+        )
     for row, (count, each) in results.items():
         against = paired(each, results["All n-grams"][1], dialogue_numbers(test))
         yield [row, f"{count:,}", points(each), against]
@@ -79,7 +82,9 @@ def monte_carlo(train: Dialogues, test: Dialogues) -> Iterator[list[object]]:
             settings = TblSettings(committee=1, max_rules=300, **search)
             label, start = f"R = {count}" if count else "exact", perf_counter()
             try:
-                tagger = Committee(features, trainer.labels, Templates.load(name).live, settings).fit()
+                tagger = Committee(
+                    features, trainer.labels, Templates.load(name).live, settings
+                ).fit()
             except uptake.InputError:
                 yield [name, label, "too large", ""]
             else:
@@ -92,7 +97,9 @@ def committee(train: Dialogues, test: Dialogues) -> Iterator[list[object]]:
     agents = ("tbl", "tbl-parse", "tbl-offline")
     trainer = Trainer(Recipe(Settings(agents)), train)
     allowed = Labels(test, trainer.acts).allowed
-    results = {a: allowed[range(len(v)), v.argmax(1)] for a, v in trainer.votes(test, agents).items()}
+    results = {
+        a: allowed[range(len(v)), v.argmax(1)] for a, v in trainer.votes(test, agents).items()
+    }
     for agent, each in results.items():
         yield [agent, "100", points(each), paired(each, results["tbl"], dialogue_numbers(test))]
     tagger = trainer.learner("tbl")

@@ -26,7 +26,17 @@ class Word:
 Tree = list[Word]
 
 # The features that say something about an utterance's act. Fewer labels are also faster.
-_FEATURES = ("Case", "Mood", "Number", "Person", "Polarity", "PronType", "Tense", "VerbForm", "Voice")
+_FEATURES = (
+    "Case",
+    "Mood",
+    "Number",
+    "Person",
+    "Polarity",
+    "PronType",
+    "Tense",
+    "VerbForm",
+    "Voice",
+)
 
 
 def read(path: Path) -> Iterator[Tree]:
@@ -89,9 +99,13 @@ class Commands:
                 if word.dep == "obl" and phrase[0].dep != "case":
                     slot = f"obl {word.morph}"
                 if len(phrase) <= 5:
-                    self._phrases[slot].append([replace(w, head=0) if w is word else w for w in phrase])
+                    self._phrases[slot].append(
+                        [replace(w, head=0) if w is word else w for w in phrase]
+                    )
                     frame.append(slot)
-        self._frames[verb.lemma].append(tuple(sorted(frame[:2], key=lambda slot: slot[:3] == "obl")))
+        self._frames[verb.lemma].append(
+            tuple(sorted(frame[:2], key=lambda slot: slot[:3] == "obl"))
+        )
 
     def sample(self, count: int, rng: random.Random) -> Iterator[Tree]:
         """Yield commands, half of them with their articles dropped."""

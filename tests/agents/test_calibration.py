@@ -28,7 +28,9 @@ def test_the_weights_recover_the_truth(pool):
 @pytest.mark.parametrize("agents", [["loud"], ["fair", "noise"], ["loud", "fair"]])
 def test_any_set_of_agents_is_calibrated_and_covers_new_data(pool, agents):
     votes, allowed = sample(1)
-    beliefs = [pool.believe({a: votes[a][i].tobytes() for a in agents}) for i in range(len(allowed))]
+    beliefs = [
+        pool.believe({a: votes[a][i].tobytes() for a in agents}) for i in range(len(allowed))
+    ]
     shares = np.array([belief.odds[0] / belief.totals[0] for belief in beliefs])
     right = allowed[np.arange(len(allowed)), shares.argmax(1)]
     assert metrics.calibration_error(shares.max(1), right) < 0.03

@@ -46,7 +46,9 @@ def fresh():
     return Neural.load(model.files("neural"), model.acts.leaves)
 
 
-HEARD = tuple(Utterance(f"that makes {n} of them", "ab"[n % 2], "statement") for n in range(HISTORY))
+HEARD = tuple(
+    Utterance(f"that makes {n} of them", "ab"[n % 2], "statement") for n in range(HISTORY)
+)
 NOW = Utterance("right", "a")
 
 

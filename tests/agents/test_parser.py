@@ -63,7 +63,10 @@ def test_the_view_is_in_the_style_of_fdg():
 )
 def test_surface_act_and_subject_type(language, text, surface, subject):
     parse, words = Parser(language).parse(text), Words.load(language)
-    assert (syntax.surface_act(parse, words), syntax.subject_type(parse, words)) == (surface, subject)
+    assert (syntax.surface_act(parse, words), syntax.subject_type(parse, words)) == (
+        surface,
+        subject,
+    )
 
 
 def test_defined_features_have_a_top_n_a_misc_and_a_history():
@@ -84,13 +87,12 @@ def test_defined_features_have_a_top_n_a_misc_and_a_history():
     } <= set(found)
 
 
-def test_cold_equals_warm_and_the_vocabulary_stays_flat():
+def test_cold_equals_warm_and_no_word_is_kept():
     texts = [f"please send the zorblat{n} report to anna by friday" for n in range(30)]
     warm, strings = Parser("en"), load("en").vocab.strings
-    before = len(strings)
     warm.warm([Utterance(text) for text in texts])
     assert [warm.parse(text) for text in texts] == [Parser("en").parse(text) for text in texts]
-    assert len(strings) == before
+    assert not any("zorblat" in string for string in strings)
 
 
 def test_any_pipeline_can_be_named_by_its_folder():

@@ -47,7 +47,9 @@ def naive(corpus, names, weights, threshold):
         return [act if {*when} <= {*u.features} else t for u, t in zip(corpus, tags, strict=True)]
 
     def score(tags):
-        return sum(w for u, t, w in zip(corpus, tags, weights, strict=True) if t in ACTS.under(u.act))
+        return sum(
+            w for u, t, w in zip(corpus, tags, weights, strict=True) if t in ACTS.under(u.act)
+        )
 
     rules = [((), max(ACTS.leaves, key=lambda act: score([act] * len(corpus))))]
     tags = [rules[0][1]] * len(corpus)

@@ -60,7 +60,10 @@ def test_tag_answers_a_line_before_the_next_one_comes(toy_model):
 
 def test_text_cannot_steer_the_terminal(toy_model):
     hostile = "\x1b]0;owned\x07 [bold]hi[/oops]"
-    for shown in (run("tag", "--model", toy_model, text=hostile), run("explain", toy_model, "x", "--after", hostile)):
+    for shown in (
+        run("tag", "--model", toy_model, text=hostile),
+        run("explain", toy_model, "x", "--after", hostile),
+    ):
         assert "\x1b" not in shown
         assert "[bold]hi[/oops]" in shown
 
@@ -68,7 +71,9 @@ def test_text_cannot_steer_the_terminal(toy_model):
 def test_train_and_evaluate(toy_corpus, tmp_path):
     options = ["--agents", "tbl", "--committee", "2", "--search", "monte-carlo", "--spoken"]
     assert "accuracy on val" in run("train", toy_corpus, "--out", tmp_path, *options)
-    report = json.loads(run("evaluate", tmp_path, toy_corpus, "--spoken", "--deadline", 9000, "--json"))
+    report = json.loads(
+        run("evaluate", tmp_path, toy_corpus, "--spoken", "--deadline", 9000, "--json")
+    )
     assert report["n"] == 48
     assert report["agents"]["tbl"]["accuracy"] == report["accuracy"] > 0.8
     assert {"macro_f1", "ece", "on_time", "p50_ms", "p99_ms"} < report.keys()
@@ -82,14 +87,21 @@ def test_cross_validate(toy_corpus):
 
 def test_explain_a_model(toy_model):
     shown = run("explain", toy_model)
-    assert re.search(r"\d\. if .*: ask \(\+\d+\)", shown)
+    assert re.search(r"\d\. if .*: tell \(\+\d+\)", shown)
     assert re.search(r'"\w+": mostly ask \(0.00 bits', shown)
     assert "else if" in shown
 
 
 def test_explain_a_decision(toy_model):
     shown = run("explain", toy_model, "yeah", "--after", "Is the door ready?")
-    for part in ("(ask)", "main:>0", "rule 1: to begin", "tree says agree", "weight", "pooled: agree"):
+    for part in (
+        "(ask)",
+        "main:>0",
+        "rule 1: to begin",
+        "tree says agree",
+        "weight",
+        "pooled: agree",
+    ):
         assert part in shown
 
 

@@ -90,7 +90,9 @@ def act_of(request):
 
 
 def misses(act_of, write, texts, histories, acts):
-    cases = [(text, history, act_of(text, history, write)) for text in texts for history in histories]
+    cases = [
+        (text, history, act_of(text, history, write)) for text in texts for history in histories
+    ]
     return [case for case in cases if case[2] not in acts], len(cases)
 
 

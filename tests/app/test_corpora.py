@@ -16,9 +16,9 @@ def read(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", "speaker,text,act\nA,\"Is it, or isn't it?\",ask\nB,hyvä,tell\n"),
+        ("a.csv", 'speaker,text,act\nA,"Is it, or isn\'t it?",ask\nB,hyvä,tell\n'),
         ("a.CSV", "\ufeffSpeaker; TEXT ;Act\r\nA;Is it, or isn't it?;ask\r\n;;\r\nB; hyvä ;tell"),
-        ("a.csv", "My labels,,\n\nact,speaker,text\nask,A,\"Is it, or isn't it?\"\ntell,B,hyvä,\n"),
+        ("a.csv", 'My labels,,\n\nact,speaker,text\nask,A,"Is it, or isn\'t it?"\ntell,B,hyvä,\n'),
         ("a.tsv", "speaker\ttext\tact\nA\tIs it, or isn't it?\task\n\nB\thyvä\ttell\n"),
         ("a.txt", "A|Is it, or isn't it?|ask|x\n\nB|hyvä|tell|y\n"),
         ("a.txt", "speaker|text|act\nA|Is it, or isn't it?|ask\nB|hyvä|tell\n"),
@@ -52,7 +52,9 @@ def test_plain_text_has_optional_names(tmp_path):
 
 
 def test_a_table_can_hold_given_turns_and_nbest(tmp_path):
-    content = 'text,given,nbest\nhi,TRUE,\nyes,,"[[""yet"", 0.1], {""text"": ""yes"", ""score"": 0.8}]"'
+    content = (
+        'text,given,nbest\nhi,TRUE,\nyes,,"[[""yet"", 0.1], {""text"": ""yes"", ""score"": 0.8}]"'
+    )
     first, second = read(tmp_path, "a.csv", content)
     assert (first.given, second.given) == (True, False)
     assert second.nbest == (Hypothesis("yes", 0.8), Hypothesis("yet", 0.1))

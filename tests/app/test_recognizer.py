@@ -40,6 +40,8 @@ def essence(decision):
 def test_the_bus_agrees_with_batch_when_time_is_ample(toy_model, toy_corpus, placement, policy):
     dialogues = uptake.Corpus(toy_corpus).split("test")
     turns = [(str(number), turn) for number, d in enumerate(dialogues) for turn in d]
+    nbest = (uptake.Hypothesis("open the door", 0.6), uptake.Hypothesis("is the door", 0.4))
+    turns.append(("asr", uptake.Utterance("open the door", nbest=nbest)))
     expected = list(map(essence, uptake.BatchTagger(toy_model, policy=policy).tag(turns)))
     with uptake.Recognizer(toy_model, placement=placement, policy=policy) as live:
         assert list(map(essence, replay(live, turns, 60_000))) == expected
@@ -81,7 +83,9 @@ def test_more_tasks_than_a_queue_holds_all_get_answers(recognizer):
 def test_one_dialogues_calls_keep_their_order(recognizer):
     async def at_once():
         dialogue = recognizer.dialogue()
-        calls = [dialogue.atag(t, s, **AMPLE) for b, _ in CASES for t, s in ((b, "A"), ("yeah", "B"))]
+        calls = [
+            dialogue.atag(t, s, **AMPLE) for b, _ in CASES for t, s in ((b, "A"), ("yeah", "B"))
+        ]
         return [decision.act for decision in await asyncio.gather(*calls)]
 
     assert asyncio.run(at_once()) == ["ask", "agree", "tell", "nod"]

@@ -38,7 +38,10 @@ def test_tagging_reads_neither_true_acts_nor_the_future(toy_model, toy_corpus):
 
 def test_training_histories_hold_guesses_and_not_the_truth():
     rng = np.random.default_rng(0)
-    noise = [[Utterance(f"w{rng.integers(200)}", act="xy"[rng.integers(2)]) for _ in range(30)] for _ in range(12)]  # fmt: skip
+    noise = [
+        [Utterance(f"w{rng.integers(200)}", act="xy"[rng.integers(2)]) for _ in range(30)]
+        for _ in range(12)
+    ]
     noise[0][:0] = [Utterance("w1", act="sys", given=True), Utterance("w2", given=True)]
     heard = Trainer(Recipe(FAST), noise).heard
     pairs = [pair for both in zip(noise, heard, strict=True) for pair in zip(*both, strict=True)]
@@ -49,7 +52,10 @@ def test_training_histories_hold_guesses_and_not_the_truth():
 
 def test_offline_tagging_revises_a_tag_in_the_light_of_the_reply(tmp_path):
     rng = np.random.default_rng(0)
-    pairs = [[("you went", "ask"), ("yes i did", "agree")], [("you went", "tell"), ("i see", "nod")]]
+    pairs = [
+        [("you went", "ask"), ("yes i did", "agree")],
+        [("you went", "tell"), ("i see", "nod")],
+    ]
     rows = [
         {"dialogue": number, "speaker": speaker, "text": text, "act": act}
         for number in range(300)
@@ -64,7 +70,9 @@ def test_offline_tagging_revises_a_tag_in_the_light_of_the_reply(tmp_path):
 
 def test_inner_nodes_teach_and_count_as_right(tmp_path):
     hierarchy = tmp_path / "acts.toml"
-    hierarchy.write_text('act = ["ask", "tell", "order", "reply"]\nreply = ["agree", "refuse", "nod"]')
+    hierarchy.write_text(
+        'act = ["ask", "tell", "order", "reply"]\nreply = ["agree", "refuse", "nod"]'
+    )
     rows = [row | {"act": "reply"} if row["text"] == "right" else row for row in toy_rows(40)]
     corpus = Corpus(write_rows(tmp_path / "a.jsonl", rows))
     manifest = uptake.train(corpus, tmp_path / "m", Settings(hierarchy=str(hierarchy)))

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from uptake.agents import wording
 from uptake.agents.features.lexical import LexicalFeatures, family
 from uptake.bus.errors import InputError
 from uptake.bus.values import Hypothesis, Utterance
@@ -61,3 +62,11 @@ def test_a_bad_file_is_refused_with_its_name_and_entry(tmp_path, kind, text, mes
     path.write_text(text)
     with pytest.raises(InputError, match=f"{re.escape(str(path))}.*{message}"):
         LOADERS[kind](path)
+
+
+@pytest.mark.parametrize("history", [(), (Utterance("So?", "a", "ask"),)])
+def test_every_feature_can_be_put_in_words(history):
+    features = LexicalFeatures(None)(Utterance("oh well", "b"), history)[0].features
+    clauses = [wording.feature(feature) for feature in features]
+    assert not [clause for clause in clauses if set(clause) & set("=|^${}")]
+    assert ("it follows another speaker's ask" in clauses) == bool(history)
