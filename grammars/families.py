@@ -23,7 +23,7 @@ LEXICAL = {
     "exchange": "it follows {} {}, and the act of the other side before that is {}",
     "reply": 'it is "{}", after {} {}',
     "reply_to_ending": 'it is "{}", after {} utterance whose final punctuation and length are {}',
-    "reply_to_earlier": 'it is "{}", after {} turn, and the act of the other side before that is {}',
+    "reply_to_earlier": 'it is "{}", after {} turn, and the other side\'s act before that is {}',
     "after": 'it follows {} "{}"',
 }
 SELECTED = {

@@ -1,6 +1,7 @@
 """The `uptake` command. Each command imports what it needs as it runs, for a quick start."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -34,6 +35,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Commands make millions of small objects and few cycles, so collecting often only costs time.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("uptake: %(message)s"))
     logging.getLogger("uptake").addHandler(handler)

@@ -40,7 +40,7 @@ def records(lines: Iterable[str], suffix: str, act_column: int = 1) -> Iterator[
     filled = (line for line in rest if line[1].strip())
     if suffix in (".jsonl", ".ndjson", ".json") or start.startswith("{"):
         return _json_lines(filled)
-    if (header := _header(start)) and {"act", "speaker", "dialogue"} & set(header[1]):
+    if _names_columns(_header(start)):
         return _table(rest)
     if start.count("|") >= 2:
         return _pipes(filled, start.count("|") + 1, act_column)
@@ -59,7 +59,9 @@ def _json_lines(lines: Iterable[Line]) -> Iterator[Record]:
 
 def _pipes(lines: Iterable[Line], width: int, act_column: int) -> Iterator[Record]:
     for number, line in lines:
-        cells = line.split("|")
+        if not line.replace("|", "").strip():
+            continue
+        cells = list(map(_unquoted, line.split("|")))
         if len(cells) != width:
             raise LineError(
                 number, f"expected speaker|text|act in {width} fields, but found {len(cells)}"
@@ -71,10 +73,22 @@ def _pipes(lines: Iterable[Line], width: int, act_column: int) -> Iterator[Recor
 
 def _plain(lines: Iterable[Line]) -> Iterator[Record]:
     for number, line in lines:
+        # A title or another separator hid the real format, and tagging whole rows would be wrong.
+        header = _header(line) if len(line) < 200 and "text" in line.lower() else None
+        if line.count("|") >= 2 or line.strip().count("\t") >= 2 or _names_columns(header):
+            raise LineError(
+                number,
+                "this looks like a table, but the file doesn't start as one; "
+                "make its first line a header such as: speaker,text,act",
+            )
         if ":" in line and (named := _NAMED.fullmatch(line.strip())):
             yield number, {"speaker": named[1], "text": named[2]}
         else:
             yield number, {"text": line}
+
+
+def _names_columns(header: tuple[str, list[str]] | None) -> bool:
+    return bool(header and {"act", "speaker", "dialogue"} & set(header[1]))
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
@@ -127,5 +141,9 @@ def _quoted_rows(
 def _bare_rows(lines: Iterator[Line], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Split at tabs or bars. Scripts quote nothing there, and spreadsheets quote whole cells."""
     for number, line in lines:
-        cells = [cell.strip() for cell in line.split(separator)]
-        yield number, [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+        yield number, list(map(_unquoted, line.split(separator)))
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell

@@ -60,9 +60,9 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _utterance(fields: dict[str, Any]) -> Utterance:
-    if (text := fields.get("text")) is None:
+    if "text" not in fields:
         raise InputError(f"there is no 'text', only {', '.join(map(repr, fields)) or 'nothing'}")
-    check_text(text)
+    check_text(text := fields["text"])
     # A speaker is only ever compared with another, and "Anna" is "anna".
     speaker, act = _name(fields, "speaker").casefold(), _name(fields, "act") or None
     if "given" not in fields and "nbest" not in fields:

@@ -20,7 +20,7 @@ def read(tmp_path, name, content):
         ("a.CSV", "\ufeffSpeaker; TEXT ;Act\r\nA;Is it, or isn't it?;ask\r\n;;\r\nB; hyvä ;tell"),
         ("a.csv", 'My labels,,\n\nact,speaker,text\nask,A,"Is it, or isn\'t it?"\ntell,B,hyvä,\n'),
         ("a.tsv", "speaker\ttext\tact\nA\tIs it, or isn't it?\task\n\nB\thyvä\ttell\n"),
-        ("a.txt", "A|Is it, or isn't it?|ask|x\n\nB|hyvä|tell|y\n"),
+        ("a.txt", "A|Is it, or isn't it?|ask|x\n|||\n\nB|hyvä|tell|y\n"),
         ("a.txt", "speaker|text|act\nA|Is it, or isn't it?|ask\nB|hyvä|tell\n"),
         (
             "a.jsonl",
@@ -74,6 +74,8 @@ def test_a_table_can_hold_given_turns_and_nbest(tmp_path):
         ("a.csv", "utterance,label\nhi,x\n", "line 1: no header names a 'text' column"),
         ("a.csv", "text,Text\na,b\n", "line 1: the column 'text' is there twice"),
         ("a.txt", "A|hi|x\nB|oops\n", r"line 2: expected speaker\|text\|act"),
+        ("a.txt", "My labels\nA|hi|x\n", "line 2: this looks like a table"),
+        ("a.txt", "My labels\nspeaker;text\n", "line 2: this looks like a table"),
         ("a.txt", "hi\n" + "x" * 5001, "line 2: the utterance has 5,001 characters"),
         ("a.txt", "hi\nhyvä".encode("latin-1"), "line 2: this is not UTF-8"),
         ("a.txt", "hi".encode("utf-16"), "line 1: this is not UTF-8"),
