@@ -3,9 +3,11 @@
 import re
 import unicodedata
 
+from uptake.bus.values import Utterance
+
 _words = re.compile(r"\w+(?:['-]\w+)*").findall
 
-has_words = re.compile(r"\w").search
+_has_words = re.compile(r"\w").search
 
 
 def tidy(text: str) -> str:
@@ -26,3 +28,8 @@ def words(text: str) -> list[str]:
 def spoken(text: str) -> str:
     """Write as a plain speech recogniser would: in lower case, without punctuation."""
     return " ".join(words(text))
+
+
+def is_silent(utterance: Utterance) -> bool:
+    """Say whether nobody heard a word."""
+    return not (_has_words(utterance.text) or any(_has_words(h.text) for h in utterance.nbest))

@@ -16,11 +16,11 @@ from uptake.agents.features.following import following
 from uptake.agents.learner import HISTORY
 from uptake.agents.lineup import Lineup
 from uptake.agents.roster import OFFLINE
+from uptake.agents.text import is_silent
 from uptake.bus.crew import Crew
 from uptake.bus.errors import InputError, ModelError
 from uptake.bus.messages import Request
 from uptake.bus.values import Decision, History, Utterance
-from uptake.dialogue import is_silent
 
 OPEN_DIALOGUES = 10_000
 _CHUNK = 256
@@ -30,7 +30,7 @@ Turn = tuple[str, Utterance]
 """An utterance, with the name of its dialogue."""
 
 
-class _Entry(Struct):
+class _Entry(Struct, gc=False):
     utterance: Utterance
     history: History
     tbl: bytes

@@ -5,7 +5,6 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from uptake.agents.arbiter.race import Race
-from uptake.agents.text import has_words
 from uptake.bus.errors import BusError, InputError
 from uptake.bus.values import Decision, History, Hypothesis, Utterance, Vote, check_text, ranked
 from uptake.context import Context
@@ -42,6 +41,7 @@ class Dialogue:
             check_text(act, "the act")
         utterance = Utterance(text, speaker, act, given=True)
         self._note(utterance, self._context.enter(utterance))
+        self._context.enter()  # works the act out now, and not against the next deadline
 
     def tag(
         self,
@@ -62,8 +62,6 @@ class Dialogue:
         race, utterance = self._begin(text, speaker, deadline_ms, nbest, state, system_speaking)
         history = self._context.enter(utterance if final else None)
         try:
-            if is_silent(utterance):
-                return self._referee.arbiter.for_silence()
             decision = self._referee.run(race, utterance, history)
         except BaseException:
             self._context.withdraw(utterance)
@@ -87,8 +85,6 @@ class Dialogue:
         race, utterance = self._begin(text, speaker, deadline_ms, nbest, state, system_speaking)
         history = self._context.enter(utterance if final else None)
         try:
-            if is_silent(utterance):
-                return self._referee.arbiter.for_silence()
             decision = await self._referee.arun(race, utterance, history)
         except BaseException:
             self._context.withdraw(utterance)
@@ -137,8 +133,3 @@ def check_deadline(deadline_ms: float, offline: bool = False) -> None:
         raise InputError(
             f"the deadline must be above 0 and at most {MAX_DEADLINE_MS:,} ms, not {deadline_ms!r}"
         )
-
-
-def is_silent(utterance: Utterance) -> bool:
-    """Say whether nobody heard a word."""
-    return not (has_words(utterance.text) or any(has_words(each.text) for each in utterance.nbest))

@@ -6,6 +6,7 @@ from time import monotonic
 from uptake.agents.arbiter.race import Arbiter, Ask, Race
 from uptake.agents.lineup import Lineup
 from uptake.agents.roster import FEATURES
+from uptake.agents.text import is_silent
 from uptake.bus.crew import Crew
 from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
@@ -34,6 +35,8 @@ class Referee:
 
     def run(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Block until the race is decided."""
+        if is_silent(utterance):
+            return self.arbiter.for_silence()
         waiter = self._threads
         ticket = Ticket(waiter.wake)
         eta = partial(self.hub.eta, utterance, history)
@@ -47,6 +50,8 @@ class Referee:
 
     async def arun(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Suspend until the race is decided."""
+        if is_silent(utterance):
+            return self.arbiter.for_silence()
         eta = partial(self.hub.eta, utterance, history)
         with self._loops.ticket() as (ticket, news):
             action: Ask | Decision = race.start(eta)

@@ -1,4 +1,7 @@
-"""The values that travel: an utterance on the way in, votes and a decision on the way out."""
+"""The values that travel: an utterance on the way in, votes and a decision on the way out.
+
+They form no cycles, so the garbage collector is told to pass over them.
+"""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +15,7 @@ MAX_CHARACTERS = 5000
 MAX_HYPOTHESES = 50
 
 
-class Token(Struct, frozen=True, array_like=True):
+class Token(Struct, frozen=True, array_like=True, gc=False):
     """A parsed word, in Universal Dependencies terms. `head` counts from 1, and 0 is the root."""
 
     form: str
@@ -23,7 +26,7 @@ class Token(Struct, frozen=True, array_like=True):
     dep: str
 
 
-class Hypothesis(Struct, frozen=True, omit_defaults=True):
+class Hypothesis(Struct, frozen=True, omit_defaults=True, gc=False):
     """One entry of a speech recogniser's n-best list. Scores are weights, not logarithms."""
 
     text: str
@@ -31,7 +34,7 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True):
     features: tuple[str, ...] = ()
 
 
-class Utterance(Struct, frozen=True, omit_defaults=True):
+class Utterance(Struct, frozen=True, omit_defaults=True, gc=False):
     """Something said.
 
     In a corpus, `act` is the true act. In a history it is the given act or else the TBL tagger's,
@@ -63,7 +66,7 @@ class Vote(Struct, frozen=True, gc=False):
     elapsed_ms: float
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, gc=False):
     """The arbiter's answer. docs/api.md describes each field."""
 
     act: str

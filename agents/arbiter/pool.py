@@ -29,7 +29,7 @@ class Calibration(Struct, frozen=True):
     blends: list[Blend]
 
 
-class Belief(Struct):
+class Belief(Struct, gc=False):
     """The pooled odds of the acts in row 0, and below it each voter's own.
 
     For each row, `best` is the likeliest act and `totals` the sum of the odds.

@@ -7,8 +7,8 @@ word string, ^ and $ mark the edges of the utterance.
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from uptake.agents import text
@@ -20,14 +20,13 @@ from uptake.grammars.words import Words
 CONTEXT = 4
 """How many earlier utterances the features read."""
 
-_LENGTHS = [f"length={bucket}" for bucket in (0, 1, 2, 3, 4, *["5-6"] * 2, *["7-10"] * 4)]
-_LENGTHS += ["length=11-20"] * 10 + ["length=21+"]
+_LENGTHS = [*"01234", *["5-6"] * 2, *["7-10"] * 4, *["11-20"] * 10, "21+"]
 _ECHOES = ("echo=little", "echo=some", "echo=most", "echo=all")
 _MARKS = {"?": "question", "!": "exclamation", ".": "period", ",": "comma", "-": "dash"}
 _MARKS |= {"\u2026": "dash", "\u2014": "dash", "\u2013": "dash"}
 
 
-class _Reading(NamedTuple):
+class _Reading(Struct, gc=False):
     own: tuple[str, ...]
     edges: tuple[str, ...]  # what it lends to the next utterance
     gist: str  # the whole of a short utterance, or the first word of a long one
@@ -81,37 +80,33 @@ class LexicalFeatures:
 
     def extract(self, words: str, utterance: Utterance, history: History) -> tuple[str, ...]:
         """List the features of one wording of an utterance."""
-        own, _, gist, _, said = self._read(words)
+        this = self._read(words)
+        own, gist = this.own, this.gist
         if utterance.nbest:
             own = (*own, f"asr_score={int(min(utterance.nbest[0].score, 0.99) * 5)}")
         if not history:
             return (*own, "change=start", "previous=none", "previous2=none", f"reply={gist}|start")
         speaker, last = utterance.speaker, history[-1]
-        _, edges, last_gist, ending, heard = self._read(last.text)
+        that = self._read(last.text)
         # With no names to go by, each utterance is taken for a new turn.
         change = "no" if speaker and speaker == last.speaker else "yes"
-        # The last act of whichever side didn't speak last.
-        earlier, before = "none", "none"
+        earlier: str | None = "none"  # the last act of whichever side didn't speak last
+        for turn in history[-2 : -CONTEXT - 1 : -1]:
+            if turn.speaker != last.speaker:
+                earlier = turn.act
+                break
+        before = None
         if len(history) > 1:
-            second = history[-2]
-            before = f"{'own' if second.speaker == speaker else 'other'} {second.act}"
-            for turn in history[-2 : -CONTEXT - 1 : -1]:
-                if turn.speaker != last.speaker:
-                    earlier = f"{turn.act}"
-                    break
+            before = "own" if history[-2].speaker == speaker else "other", history[-2].act
         return (
             *own,
-            *edges,
-            f"change={change}",
-            _ECHOES[3 * len(said & heard) // (len(said) or 1)],
-            f"previous={last.act}",
-            f"previous2={before}",
-            f"turn={change}|{last.act}",
-            f"exchange={change}|{last.act}|{earlier}",
+            *that.edges,
+            *_acts_so_far(change, last.act, before, earlier),
+            _ECHOES[3 * len(this.words & that.words) // (len(this.words) or 1)],
             f"reply={gist}|{change}|{last.act}",
-            f"reply_to_ending={gist}|{change}|{ending}",
+            f"reply_to_ending={gist}|{change}|{that.ending}",
             f"reply_to_earlier={gist}|{change}|{earlier}",
-            f"after={change}|{last_gist}",
+            f"after={change}|{that.gist}",
         )
 
     def _read_afresh(self, utterance: str) -> _Reading:
@@ -121,22 +116,45 @@ class LexicalFeatures:
         marked = ["^", *words, "$"]
         pairs = list(map(" ".join, pairwise(marked)))
         triples = list(map(" ".join, zip(pairs, marked[2:], strict=False)))
-        mark = _MARKS.get(utterance.rstrip(" \t\"')\u201d")[-1:], "none")
-        length = _LENGTHS[min(len(words), len(_LENGTHS) - 1)]
-        own = [*words, *pairs, *triples, length, f"punctuation={mark}"]
-        own += f"opening={marked[1]}|{length[7:]}", f"closing={marked[-2]}|{length[7:]}"
-        gist = marked[1]
+        first, last = marked[1], marked[-2]
+        length, shape, lent, ending = _shape(len(words), utterance.rstrip(" \t\"')\u201d")[-1:])
+        own = [
+            *words,
+            *pairs,
+            *triples,
+            *shape,
+            f"opening={first}|{length}",
+            f"closing={last}|{length}",
+        ]
+        gist = f"{first} ..."
         if len(words) <= 3:
             own.append(f"whole={(gist := ' '.join(words))}")
-        else:
-            gist += " ..."
+        start = triples[0] if triples else ""
         edges = (
-            f"previous_first={marked[1]}",
-            f"previous_start={triples[0] if triples else ''}",
-            f"previous_last={marked[-2]}",
-            f"previous_{length}",
-            f"previous_punctuation={mark}",
+            f"previous_first={first}",
+            f"previous_start={start}",
+            f"previous_last={last}",
+            *lent,
         )
-        return _Reading(
-            tuple(dict.fromkeys(own)), edges, gist, f"{mark} {length[7:]}", frozenset(words)
-        )
+        return _Reading(tuple(dict.fromkeys(own)), edges, gist, ending, frozenset(words))
+
+
+# These two have few distinct answers, and a string that is made once is also hashed once.
+@lru_cache(CACHE_SIZE)
+def _shape(words: int, final: str) -> tuple[str, tuple[str, ...], tuple[str, ...], str]:
+    length, mark = _LENGTHS[min(words, len(_LENGTHS) - 1)], _MARKS.get(final, "none")
+    own = f"length={length}", f"punctuation={mark}"
+    return length, own, tuple(f"previous_{feature}" for feature in own), f"{mark} {length}"
+
+
+@lru_cache(CACHE_SIZE)
+def _acts_so_far(
+    change: str, last: str | None, before: tuple[str, str | None] | None, earlier: str | None
+) -> tuple[str, ...]:
+    return (
+        f"change={change}",
+        f"previous={last}",
+        f"previous2={before[0]} {before[1]}" if before else "previous2=none",
+        f"turn={change}|{last}",
+        f"exchange={change}|{last}|{earlier}",
+    )

@@ -42,8 +42,13 @@ def timed(call: Callable[..., object], *arguments: object) -> tuple[float, objec
 def overhead(data: Path, test: Dialogues) -> Rows:
     """Time confident fast answers and the bare socket, taking turns a dialogue at a time."""
     times: dict[str, list[float]] = {"bare ipc round trip": []}
-    for place in ("inline", "thread", "process"):
-        with echo.round_trip() as ask, uptake.Recognizer(placement=place) as recognizer:
+    cases = {place: (place, None) for place in ("inline", "thread", "process")}
+    cases |= {f"{place}, tbl alone": (place, ["tbl"]) for place in ("inline", "thread")}
+    for name, (place, agents) in cases.items():
+        with (
+            echo.round_trip() as ask,
+            uptake.Recognizer(placement=place, agents=agents) as recognizer,
+        ):
             # Emptied so that each placement meets the text for the first time.
             recognizer.model.features.forget()
             for dialogue in test:
@@ -51,8 +56,8 @@ def overhead(data: Path, test: Dialogues) -> Rows:
                 recognizer.settle()
                 tag = recognizer.dialogue().tag
                 results = [timed(tag, turn.text, turn.speaker) for turn in dialogue]
-                sure = [ms for ms, d in results if (d.reason, len(d.votes)) == ("confident", 2)]
-                times.setdefault(place, []).extend(sure)
+                sure = [ms for ms, d in results if d.confidence > 0.9 and len(d.votes) <= 2]
+                times.setdefault(name, []).extend(sure)
                 recognizer.settle()
     bare = np.median(times["bare ipc round trip"])
     for name, each in times.items():
