@@ -21,7 +21,7 @@ from uptake.bus.messages import (
     encode,
 )
 
-HEARTBEAT_S = 0.25
+HEARTBEAT_S = 0.5
 QUEUE_LIMIT = 64
 """The most requests that may wait for one actor."""
 

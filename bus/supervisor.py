@@ -15,7 +15,7 @@ from uptake.bus.link import Link
 from uptake.bus.messages import Stop
 from uptake.bus.values import History
 
-TICK_S = 0.05
+TICK_S = 0.2  # a tick can hold the GIL for a good part of a 1 ms deadline, so they are few
 START_S = 120.0
 _LONGEST_PAUSE_S = 30.0
 _WARM_QUEUE = 256
@@ -34,6 +34,7 @@ class Health:
 class _Charge:
     link: Link
     host: Host | None = None
+    connected: bool = False
     started: float = 0.0
     pause: float = 0.0
     due: float = 0.0
@@ -99,7 +100,7 @@ class Supervisor:
                 self._hub.drain()
                 for charge in self._charges.values():
                     self._check(charge, monotonic())
-                if all(link.ready for link in self._hub.links.values()):
+                if all(charge.connected for charge in self._charges.values()):
                     self._started.set()
                 self.warm_now()
                 if self._closing.wait(TICK_S if self._started.is_set() else 0.002):
@@ -109,7 +110,8 @@ class Supervisor:
 
     def _check(self, charge: _Charge, now: float) -> None:
         if charge.host:
-            if charge.link.ready:
+            if charge.link.ready and not charge.connected:
+                charge.connected = True
                 charge.host.connected()
             problem = self._problem(charge.link, charge.host, now)
         else:
@@ -142,7 +144,7 @@ class Supervisor:
         hub, link = self._hub, charge.link
         # ZeroMQ ignores a routing id that it has seen, so each life gets its own.
         identity = f"life-{next(self._lives)}".encode()
-        charge.started = now
+        charge.started, charge.connected = now, False
         host = None
         try:
             host = (ThreadHost if link.spec.place == "thread" else ProcessHost)(identity)

@@ -13,6 +13,7 @@ from uptake.bus.errors import InputError, unknown
 
 MAX_CHARACTERS = 5000
 MAX_HYPOTHESES = 50
+_KEPT_HYPOTHESES, _LEAST_OF_BEST = 5, 0.05
 
 
 class Token(Struct, frozen=True, array_like=True, gc=False):
@@ -117,7 +118,10 @@ def check_text(text: object, what: str = "the utterance") -> None:
 
 
 def ranked(listed: object) -> tuple[Hypothesis, ...]:
-    """Check an n-best list of Hypothesis, {"text", "score"} or (text, score), and sort it."""
+    """Check an n-best list of Hypothesis, {"text", "score"} or (text, score), and sort it.
+
+    Only the few that could sway an answer are kept, since each costs as much as the best.
+    """
     try:
         entries = convert(listed, list[Any])
         nbest = [
@@ -138,4 +142,8 @@ def ranked(listed: object) -> tuple[Hypothesis, ...]:
                 "scores are weights from 0 up, so take the exponent of a log probability"
             )
     nbest.sort(key=lambda hypothesis: -hypothesis.score)
-    return tuple(Hypothesis(hypothesis.text, hypothesis.score) for hypothesis in nbest)
+    return tuple(
+        Hypothesis(hypothesis.text, hypothesis.score)
+        for hypothesis in nbest[:_KEPT_HYPOTHESES]
+        if hypothesis.score >= _LEAST_OF_BEST * nbest[0].score
+    )

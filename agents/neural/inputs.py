@@ -12,7 +12,6 @@ from uptake.bus.values import Utterance
 WINDOW = HISTORY
 MAX_TOKENS = 64
 _TAIL = 16
-_HYPOTHESES = 5
 
 
 class Role(IntEnum):
@@ -37,8 +36,7 @@ def roles(window: Sequence[Utterance]) -> list[int]:
 
 def wordings(utterance: Utterance) -> list[tuple[str, float]]:
     """List the texts whose encodings are averaged, with their weights."""
-    nbest = utterance.nbest[:_HYPOTHESES]
-    if not nbest:
+    if not (nbest := utterance.nbest):
         return [(utterance.text, 1.0)]
     return [(each.text, share) for each, share in zip(nbest, shares(nbest), strict=True)]
 
