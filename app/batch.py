@@ -16,7 +16,6 @@ from uptake.agents.features.following import following
 from uptake.agents.learner import HISTORY
 from uptake.agents.lineup import Lineup
 from uptake.agents.roster import OFFLINE
-from uptake.agents.text import is_silent
 from uptake.bus.crew import Crew
 from uptake.bus.errors import InputError, ModelError
 from uptake.bus.messages import Request
@@ -142,8 +141,8 @@ class BatchTagger:
         for place, (entry, *votes) in enumerate(zip(entries, *columns, strict=True)):
             if entry.utterance.act:
                 decisions[place] = arbiter.certain(entry.utterance.act, "given")
-            elif is_silent(entry.utterance):
-                decisions[place] = arbiter.for_silence()
+            elif silence := arbiter.for_silence(entry.utterance):
+                decisions[place] = silence
             else:
                 (race := Race(arbiter)).start(_no_time)
                 step(place, race, zip(arbiter.opening.agents, votes, strict=True))

@@ -25,7 +25,7 @@ class Recognizer:
         model: str | Path = "conversation",
         *,
         agents: Sequence[str] | None = None,
-        placement: Placement = "thread",
+        placement: Placement = "auto",
         policy: str = "cascade",
         parser: str | None = None,
         fallback: bool = True,
@@ -35,8 +35,7 @@ class Recognizer:
         self.model = catalogue.find(model)
         lineup = Lineup(self.model, agents, parser)
         self.agents, self.missing = lineup.agents, tuple(lineup.missing)
-        arbiter, actors = lineup.arbiter(policy, fallback), lineup.actors(placement)
-        self.referee = Referee(lineup, arbiter, actors)
+        self.referee = Referee(lineup, lineup.arbiter(policy, fallback), placement)
         self.supervisor = Supervisor(self.referee.hub, patience_s)
         self._close = weakref.finalize(self, self.supervisor.close)
         self.referee.warm_up()

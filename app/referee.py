@@ -4,23 +4,27 @@ from functools import partial
 from time import monotonic
 
 from uptake.agents.arbiter.race import Arbiter, Ask, Race
-from uptake.agents.lineup import Lineup
+from uptake.agents.lineup import Lineup, Placement
 from uptake.agents.roster import FEATURES
-from uptake.agents.text import is_silent
 from uptake.bus.crew import Crew
 from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
 from uptake.bus.messages import Request
-from uptake.bus.routes import ActorSpec
 from uptake.bus.values import Decision, History, Utterance
 from uptake.bus.waiting import LoopWaiter, ThreadWaiter
+
+# After a pause in the speech, waking a thread can take half a millisecond. Under a tighter deadline
+# than this, "auto" placement spares the fast agents that hop.
+_TIGHT_S = 0.003
 
 
 class Referee:
     """Runs in the caller's thread or task, so that a deadline hangs on nothing else."""
 
-    def __init__(self, lineup: Lineup, arbiter: Arbiter, actors: list[ActorSpec]) -> None:
-        self._direct = Crew(lineup.stages([*arbiter.fallback.agents, "tbl"]))
+    def __init__(self, lineup: Lineup, arbiter: Arbiter, placement: Placement) -> None:
+        self._tight_s = _TIGHT_S if placement == "auto" else 0.0
+        actors = lineup.actors("thread" if placement == "auto" else placement)
+        self._direct = Crew(lineup.stages([*lineup.fast, "tbl"]))
         self.hub, self.arbiter = Hub(actors), arbiter
         self._threads, self._loops = ThreadWaiter(self.hub), LoopWaiter(self.hub)
 
@@ -35,8 +39,8 @@ class Referee:
 
     def run(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Block until the race is decided."""
-        if is_silent(utterance):
-            return self.arbiter.for_silence()
+        if silence := self.arbiter.for_silence(utterance):
+            return silence
         waiter = self._threads
         ticket = Ticket(waiter.wake)
         eta = partial(self.hub.eta, utterance, history)
@@ -50,8 +54,8 @@ class Referee:
 
     async def arun(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Suspend until the race is decided."""
-        if is_silent(utterance):
-            return self.arbiter.for_silence()
+        if silence := self.arbiter.for_silence(utterance):
+            return silence
         eta = partial(self.hub.eta, utterance, history)
         with self._loops.ticket() as (ticket, news):
             action: Ask | Decision = race.start(eta)
@@ -65,7 +69,9 @@ class Referee:
     def _ask(
         self, ask: Ask, race: Race, ticket: Ticket, utterance: Utterance, history: History
     ) -> None:
-        if ask.directly:
+        if ask.directly or (
+            race.seconds < self._tight_s and ask is self.arbiter.opening and ask.agents
+        ):
             votes = self._direct.run(
                 Request(0, (FEATURES, *ask.agents), utterance, history, 0)
             ).votes

@@ -16,8 +16,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from uptake.agents.arbiter.pool import Belief, Pool
+from uptake.agents.text import is_silent
 from uptake.bus.errors import unknown
-from uptake.bus.values import Decision, Vote
+from uptake.bus.values import Decision, Utterance, Vote
 from uptake.grammars.acts import Acts
 
 POLICIES = ("cascade", "all", "most-confident", "first")
@@ -62,11 +63,16 @@ class Arbiter:
         self._surest = policy == "most-confident"
         self.only_guests = not fast and len(self.guests) == len(source)
 
-    def for_silence(self) -> Decision:
-        """Decide on an utterance with no words: `unclear`, or the prior where there is none."""
+    def for_silence(self, utterance: Utterance) -> Decision | None:
+        """Decide on an utterance if it has no words: `unclear`, or the prior where there is none.
+
+        An empty hypothesis with a score tells the agents more than the prior does.
+        """
+        if not is_silent(utterance):
+            return None
         if "unclear" in self.acts.leaves:
             return self.certain("unclear", "empty")
-        return self.decision(self.pool.believe({}), "empty", {}, (), 0.0)
+        return None if utterance.nbest else self.decision(self.pool.believe({}), "empty", {}, (), 0)
 
     def certain(self, act: str, reason: str) -> Decision:
         """Make a decision that needs no agent."""
@@ -132,11 +138,12 @@ class Race:
         "_votes",
         "closes",
         "expires",
+        "seconds",
     )
 
     def __init__(self, arbiter: Arbiter, started: float = 0.0, seconds: float = math.inf) -> None:
         self._arbiter, self._started = arbiter, started
-        self.expires = started + seconds
+        self.seconds, self.expires = seconds, started + seconds
         self.closes = self.expires - min(_MARGIN_SHARE * seconds, _MARGIN_S)
         self._asked: tuple[str, ...] = ()
         self._pending: list[str] = []

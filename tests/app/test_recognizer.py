@@ -124,6 +124,17 @@ def test_an_impossible_deadline_still_gets_the_fast_agents_answer(recognizer):
     assert (decision.act, decision.reason) == ("order", "fallback")
 
 
+@pytest.mark.parametrize(("deadline_ms", "hops"), [(2.9, 0), (60_000, 1)])
+def test_a_tight_deadline_spares_the_fast_agents_the_hop(
+    recognizer, monkeypatch, deadline_ms, hops
+):
+    hub, sent = recognizer.referee.hub, []
+    post = hub.post
+    monkeypatch.setattr(hub, "post", lambda *message: sent.append(message) or post(*message))
+    assert recognizer.dialogue().tag("Open the door.", deadline_ms=deadline_ms).act == "order"
+    assert len(sent) == hops
+
+
 def test_nbest_is_weighted_by_score(recognizer):
     def act(score):
         nbest = [("Open the door.", score), {"text": "Is the door ready?", "score": 1 - score}]
@@ -134,6 +145,7 @@ def test_nbest_is_weighted_by_score(recognizer):
 
 def test_empty_text_is_unclear_or_the_prior(recognizer):
     assert recognizer.dialogue().tag(" ... ").reason == "empty"
+    assert recognizer.dialogue().tag("", nbest=[("", 0.9)], **AMPLE).votes
     with uptake.Recognizer(agents=FAST) as bundled:
         assert bundled.dialogue().tag("").act == "unclear"
 
