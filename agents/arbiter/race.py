@@ -24,6 +24,7 @@ from uptake.grammars.acts import Acts
 POLICIES = ("cascade", "all", "most-confident", "first")
 
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
+_LEAST_WAKE_S = 0.0006  # with less time than this, asking is likelier to make us late than to help
 _GUESTS_BELOW = 0.9
 
 Eta = Callable[[str], float]
@@ -223,7 +224,8 @@ class Race:
     def _wake(self, wanted: list[str], now: float, eta: Eta) -> Ask | None:
         """Ask the best that can finish, those that share its source, and any guests."""
         source, guests = self._arbiter.source, self._arbiter.guests
-        able = [agent for agent in wanted if now < self.closes and now + eta(agent) <= self.closes]
+        left = self.closes - now
+        able = [agent for agent in wanted if left > _LEAST_WAKE_S and eta(agent) <= left]
         if not able:
             return None
         agents = tuple(a for a in able if source[a] == source[able[0]] or a in guests)

@@ -90,7 +90,10 @@ def deadlines(data: Path, test: Dialogues) -> Rows:
             uptake.Recognizer(agents=[*usual, *faults], patience_s=600) as live,
             ExitStack() as load,
         ):
-            if not faults:
+            if faults:  # they misbehave once asked, which a tight deadline might never do
+                missed = {a for d in Run.of(live, test[:1], 20).decisions for a in d.missed}
+                assert missed >= {"hung", "spinning"}
+            else:
                 load.enter_context(saturated())
             run = Run.of(live, test, ms)
         slow = set(usual) - set(FAST)

@@ -71,6 +71,11 @@ def test_nobody_is_woken_who_cannot_finish_before_the_margin():
     assert (decision.reason, decision.candidates) == ("no_time", ("a", "b"))
 
 
+def test_nobody_is_woken_in_the_last_instant_however_quick():
+    race = started()
+    assert race.step([("tbl", UNSURE)], race.closes - 0.0005, lambda _: 0).reason == "no_time"
+
+
 def test_at_the_margin_the_best_so_far_is_the_answer():
     race = started()
     race.step([("tbl", UNSURE)], 100.0001, quick)
