@@ -15,7 +15,7 @@ def draw(live: dict[str, dict[int, Any]], peers: dict[str, dict[str, Any]], path
     panels = figure.subplots(2, 3).T.flat
     for axes, (task, results) in zip(panels, live.items(), strict=False):
         accuracies = [100 * result["accuracy"] for result in results.values()]
-        axes.plot(list(results), accuracies, "o-", color="#0b6e99", label="Uptake, over the bus")
+        axes.plot(list(results), accuracies, "o-", color="#0b6e99", label="Uptake")
         for (name, result), style in zip(peers[task].items(), ("--", ":"), strict=True):
             axes.axhline(100 * np.mean(result["right"]), linestyle=style, color="#666", label=name)
         axes.set(title=task, xscale="log")
