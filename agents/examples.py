@@ -36,6 +36,11 @@ class Labels:
         )
         self.allowed: Array = self.allowed_by_kind[self.kind]
 
+    def right(self, scores: Array) -> Array:
+        """Say for each utterance whether its best-scoring act counts as right."""
+        right: Array = self.allowed[np.arange(len(scores)), scores.argmax(1)]
+        return right
+
     @cached_property
     def prior(self) -> Array:
         """Give each act's share of the utterances, smoothed so that none is impossible."""

@@ -86,24 +86,21 @@ class Lineup:
         more than a fast agent's work.
         """
         stages = {spec.name: spec for spec in self.stages(self.agents)}
-        apart = {} if isinstance(placement, str) else placement
+        fast, apart = (placement, {}) if isinstance(placement, str) else ("thread", placement)
         for name in apart:
             if name not in stages:
                 raise unknown("stage", name, stages)
-        homes: dict[str, tuple[str, str]] = {}
-        for name, spec in stages.items():
-            usual = (
-                (placement if isinstance(placement, str) else "thread")
-                if name == FEATURES
-                else "process"
-            )
-            shares = spec.after and name not in apart
-            homes[name] = (
-                homes[spec.after] if spec.after and shares else (name, apart.get(name, usual))
-            )
-        for place in [placement] if isinstance(placement, str) else apart.values():
+        for place in (fast, *apart.values()):
             if place not in _PLACES:
                 raise unknown("placement", place, _PLACES)
+        homes: dict[str, tuple[str, str]] = {}
+        for name, spec in stages.items():
+            if name in apart:
+                homes[name] = name, apart[name]
+            elif spec.after:
+                homes[name] = homes[spec.after]
+            else:
+                homes[name] = name, fast if name == FEATURES else "process"
         return [
             ActorSpec(cast(Place, home[1]), tuple(stages[n] for n in stages if homes[n] == home))
             for home in dict.fromkeys(homes.values())

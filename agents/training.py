@@ -94,9 +94,9 @@ class Trainer:
         lineup = tuple(agent for agent in ROSTER if agent in self.settings.agents)
         votes = self.votes(validation, list(dict.fromkeys(("tbl", *lineup))))
         progress = self._steps("Calibrating the arbiter")
-        allowed = Labels(validation, self.acts).allowed
+        truth = Labels(validation, self.acts)
         parts: dict[str, object] = {
-            "arbiter.json": calibrate(votes, allowed, self.labels.prior),
+            "arbiter.json": calibrate(votes, truth.allowed, self.labels.prior),
             "clusters.json": self.features.clusters,
         }
         if self.recipe.parser:
@@ -104,9 +104,7 @@ class Trainer:
         files = {name: msgspec.json.format(msgspec.json.encode(p)) for name, p in parts.items()}
         for agent in votes:
             files |= {f"{agent}/{name}": data for name, data in self.learner(agent).save().items()}
-        right = {
-            agent: allowed[np.arange(len(allowed)), votes[agent].argmax(1)] for agent in lineup
-        }
+        right = {agent: truth.right(votes[agent]) for agent in lineup}
         progress(1.0)
         return Manifest(
             language=self.settings.language,

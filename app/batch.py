@@ -121,14 +121,7 @@ class BatchTagger:
     def _decide(self, entries: list[_Entry], hindsight: Iterator[bytes] | None) -> list[Decision]:
         """Run the races, an agent at a time, which is quicker than an utterance at a time."""
         arbiter = self._arbiter
-        columns = [
-            [entry.tbl for entry in entries]
-            if agent == "tbl"
-            else list(islice(hindsight, len(entries)))
-            if hindsight and agent == OFFLINE
-            else [self.model.learner(agent)(entry.utterance, entry.history) for entry in entries]
-            for agent in arbiter.opening.agents
-        ]
+        columns = [self._opening_votes(a, entries, hindsight) for a in arbiter.opening.agents]
         decisions: dict[int, Decision] = {}
         waves: dict[tuple[str, ...], list[tuple[int, Race]]] = defaultdict(list)
 
@@ -153,6 +146,16 @@ class BatchTagger:
                 entry = entries[place]
                 step(place, race, self._votes(agents, entry.utterance, entry.history).items())
         return [decisions[place] for place in range(len(entries))]
+
+    def _opening_votes(
+        self, agent: str, entries: list[_Entry], hindsight: Iterator[bytes] | None
+    ) -> list[bytes]:
+        if agent == "tbl":
+            return [entry.tbl for entry in entries]
+        if hindsight and agent == OFFLINE:
+            return list(islice(hindsight, len(entries)))
+        learner = self.model.learner(agent)
+        return [learner(entry.utterance, entry.history) for entry in entries]
 
     def _votes(
         self, agents: tuple[str, ...], utterance: Utterance, history: History

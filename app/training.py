@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from joblib import Parallel, delayed
 from msgspec.structs import replace
 
@@ -83,6 +82,6 @@ def cross_validate(
 def _fold(parts: Sequence[Dialogues], number: int, settings: Settings) -> dict[str, Array]:
     rest = [dialogue for other, part in enumerate(parts) if other != number for dialogue in part]
     trainer = Trainer(Recipe(settings), rest)
-    allowed = Labels(parts[number], trainer.acts).allowed
+    truth = Labels(parts[number], trainer.acts)
     votes = trainer.votes(parts[number], settings.agents)
-    return {agent: allowed[np.arange(len(allowed)), votes[agent].argmax(1)] for agent in votes}
+    return {agent: truth.right(votes[agent]) for agent in votes}

@@ -34,9 +34,9 @@ def fold(
     def run(base: Trainer, name: str, top: int, history: int, scored: dict[str, Dialogues]) -> None:
         trainer = base.redefined(FeatureSet.load(name, history, top))
         for how, dialogues in scored.items():
-            allowed = Labels(dialogues, trainer.acts).allowed
+            truth = Labels(dialogues, trainer.acts)
             for agent, votes in trainer.votes(dialogues, AGENTS).items():
-                right[how, name, top, history, agent] = allowed[range(len(votes)), votes.argmax(1)]
+                right[how, name, top, history, agent] = truth.right(votes)
             nodes = trainer.learner("tree").nodes
             tests[how, name, top, history, "tree"] = [node.test for node in nodes if node.test]
 

@@ -96,18 +96,16 @@ def committee(train: Dialogues, test: Dialogues) -> Iterator[list[object]]:
     """Score the default committee by how many members agree, and its two variants."""
     agents = ("tbl", "tbl-parse", "tbl-offline")
     trainer = Trainer(Recipe(Settings(agents)), train)
-    allowed = Labels(test, trainer.acts).allowed
-    results = {
-        a: allowed[range(len(v)), v.argmax(1)] for a, v in trainer.votes(test, agents).items()
-    }
+    truth = Labels(test, trainer.acts)
+    results = {a: truth.right(v) for a, v in trainer.votes(test, agents).items()}
     for agent, each in results.items():
         yield [agent, "100", points(each), paired(each, results["tbl"], dialogue_numbers(test))]
     tagger = trainer.learner("tbl")
     heard = [history.live(dialogue, trainer.features, tagger) for dialogue in test]
     ballots = [tagger.ballots(trainer.features(*turn)[0].features) for turn in turns(heard)]
     acts, sizes = zip(*(Counter(each).most_common(1)[0] for each in ballots), strict=True)
-    majority = allowed[range(len(acts)), [tagger.acts.index(act) for act in acts]]
-    first = allowed[range(len(acts)), [tagger.acts.index(each[0]) for each in ballots]]
+    majority = truth.allowed[range(len(acts)), [tagger.acts.index(act) for act in acts]]
+    first = truth.allowed[range(len(acts)), [tagger.acts.index(each[0]) for each in ballots]]
     yield ["first member alone", "100", points(first), ""]
     for least in (1, 3, 4, 5):
         agreed = np.array(sizes) >= least
