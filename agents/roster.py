@@ -27,6 +27,7 @@ _TBL, _WEIGHTS = "uptake.agents.tbl.tagger:Tagger", "uptake.agents.linear.weight
 ROSTER = {
     "tbl": Member(_TBL, FEATURES),
     "linear": Member(_WEIGHTS, FEATURES),
+    "grammar": Member("uptake.agents.grammar.agent:Grammar", FEATURES),
     "bayes": Member(_WEIGHTS, PARSE_FEATURES),
     "tree": Member("uptake.agents.tree.nodes:Tree", PARSE_FEATURES),
     "neural": Member(

@@ -64,6 +64,7 @@ class Settings(Struct, frozen=True):
     agents: tuple[str, ...] = ("tbl", "linear", "bayes", "tree")
     language: str = "en"
     hierarchy: str | None = None
+    commands: str | None = None  # the folder of the grammar agent's file, if not the language's
     clustering: bool = True
     parser: str | None = None
     features: str = "default"

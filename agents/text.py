@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from uptake.bus.values import Utterance
 
-_words = re.compile(r"\w+(?:['-]\w+)*").findall
-
+_WORD = r"\w+(?:['-]\w+)*"
+_words = re.compile(_WORD).findall
+_words_or_addresses = re.compile(rf"\w[\w.+'-]{{0,63}}@[\w-]+(?:\.[\w-]+)+|{_WORD}").finditer
 _has_words = re.compile(r"\w").search
 
 
@@ -23,6 +25,20 @@ def cased_words(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Split into lower-case words."""
     return _words(tidy(text).lower())
+
+
+class Word(NamedTuple):
+    """A word in lower case, and where it stands."""
+
+    text: str
+    start: int
+    end: int
+
+
+def located_words(text: str) -> tuple[str, list[Word]]:
+    """Give the tidied text, and its words. An e-mail address is one word."""
+    text = tidy(text)
+    return text, [Word(found[0].lower(), *found.span()) for found in _words_or_addresses(text)]
 
 
 def spoken(text: str) -> str:

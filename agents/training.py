@@ -16,6 +16,7 @@ from uptake.agents.examples import Labels, Progress, Steps, Table, quiet, silent
 from uptake.agents.features.following import following
 from uptake.agents.features.lexical import LexicalFeatures, learn_clusters
 from uptake.agents.features.parsed import ParseFeatures
+from uptake.agents.grammar.agent import Grammar
 from uptake.agents.learner import Array, Dialogues, Learner
 from uptake.agents.linear import bayes, logistic
 from uptake.agents.model import ParseSetup
@@ -27,6 +28,7 @@ from uptake.agents.tbl.committee import Committee
 from uptake.bus.errors import InputError, unknown
 from uptake.bus.values import History, Utterance
 from uptake.grammars.acts import Acts
+from uptake.grammars.commands import Commands
 from uptake.grammars.definitions import FeatureSet
 from uptake.grammars.templates import Template, Templates
 from uptake.grammars.words import Words
@@ -47,6 +49,9 @@ class Recipe:
                 "training the neural agent needs an extra: pip install '.[train-neural]'"
             )
         self.words = Words.load(settings.language)
+        self.commands = None
+        if "grammar" in settings.agents:
+            self.commands = Commands.load(settings.commands or settings.language)
         self.hierarchy = Acts.load(settings.hierarchy) if settings.hierarchy else None
         self.templates = Templates.load(settings.tbl.templates)
         self.definitions = FeatureSet.load(settings.features, settings.history, settings.top)
@@ -84,8 +89,8 @@ class Trainer:
             heard = self._parse(heard, quiet)
         votes = {}
         for done, agent in enumerate(agents, 1):
-            rows = [learners[agent](*turn) for turn in self._annotated(heard, agent)]
-            votes[agent] = np.frombuffer(b"".join(rows), "<f4").reshape(len(rows), -1)
+            rows = [learners[agent].scores(*turn) for turn in self._annotated(heard, agent)]
+            votes[agent] = np.array(rows, np.float32)
             progress(done / len(agents))
         return votes
 
@@ -155,6 +160,9 @@ class Trainer:
         step = partial(self._steps, f"Training {agent}")
         if agent == "neural":
             return self._fit_neural(step())
+        if self.recipe.commands and agent == "grammar":
+            said = (utterance for utterance, _ in turns(self._dialogues))
+            return Grammar.fit(self.recipe.commands, self.acts.leaves, said, self.labels.allowed)
         if agent == OFFLINE:
             return self.committee(self._tabulate(self.heard, agent), more=templates.offline).fit(
                 step()

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from uptake.corpora.corpus import Corpus
     from uptake.dialogue import Dialogue
     from uptake.evaluation import evaluate
+    from uptake.mail.assistant import MailAssistant
     from uptake.recognizer import Recognizer
+    from uptake.simulation.run import simulate
     from uptake.training import cross_validate, train
 
 # Every worker imports this package, so each name is loaded only when it is used.
@@ -23,7 +25,9 @@ _HOMES = {
     "corpora.corpus": ("Corpus",),
     "dialogue": ("Dialogue",),
     "evaluation": ("evaluate",),
+    "mail.assistant": ("MailAssistant",),
     "recognizer": ("Recognizer",),
+    "simulation.run": ("simulate",),
     "training": ("cross_validate", "train"),
 }
 
@@ -35,6 +39,7 @@ __all__ = [
     "Dialogue",
     "Hypothesis",
     "InputError",
+    "MailAssistant",
     "ModelError",
     "NeuralSettings",
     "Recognizer",
@@ -45,6 +50,7 @@ __all__ = [
     "Vote",
     "cross_validate",
     "evaluate",
+    "simulate",
     "train",
 ]
 

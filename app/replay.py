@@ -25,7 +25,12 @@ def replay(recognizer: Recognizer, turns: Iterable[Turn], deadline_ms: float) ->
         else:
             start = perf_counter()
             decision = dialogue.tag(
-                turn.text, turn.speaker, deadline_ms=deadline_ms, nbest=turn.nbest
+                turn.text,
+                turn.speaker,
+                deadline_ms=deadline_ms,
+                nbest=turn.nbest,
+                state=turn.state,
+                system_speaking=turn.system_speaking,
             )
             yield replace(decision, elapsed_ms=(perf_counter() - start) * 1000)
         recognizer.settle()

@@ -10,6 +10,8 @@ LEXICAL = {
     "opening": 'it starts with "{}" and its length in words is {}',
     "closing": 'it ends with "{}" and its length in words is {}',
     "asr_score": "the recogniser's score, from 0 to 4, is {}",
+    "state": "the dialogue state is {}",
+    "in_state": 'it is "{}", in the state {}',
     "change": "the change of speaker is {}",
     "echo": "the share of its words that repeat the previous utterance is {}",
     "previous": "the previous act is {}",

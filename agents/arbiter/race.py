@@ -13,7 +13,7 @@ A race gives exactly one Decision.
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from uptake.agents.arbiter.pool import Belief, Pool
 from uptake.agents.text import is_silent
@@ -26,6 +26,7 @@ POLICIES = ("cascade", "all", "most-confident", "first")
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
 _LEAST_WAKE_S = 0.0006  # with less time than this, asking is likelier to make us late than to help
 _GUESTS_BELOW = 0.9
+_unpack_slots = msgpack.Decoder(dict[str, str]).decode
 
 Eta = Callable[[str], float]
 """The seconds that an agent would take, which are infinite if it isn't free."""
@@ -61,6 +62,7 @@ class Arbiter:
         self.acts, self.pool, self.source, self.policy = acts, pool, source, policy
         self.opening, self.fallback = Ask(tuple(fast)), Ask(tuple(fallback), directly=True)
         self.guests = [agent for agent in source if agent not in pool.agents]
+        self.vote_bytes = 4 * len(acts.leaves)  # what follows the scores in a vote is its slots
         self._surest = policy == "most-confident"
         self.only_guests = not fast and len(self.guests) == len(source)
 
@@ -73,7 +75,9 @@ class Arbiter:
             return None
         if "unclear" in self.acts.leaves:
             return self.certain("unclear", "empty")
-        return None if utterance.nbest else self.decision(self.pool.believe({}), "empty", {}, (), 0)
+        if utterance.nbest:
+            return None
+        return self.decision(self.pool.believe({}), "empty", {}, (), 0, {})
 
     def certain(self, act: str, reason: str) -> Decision:
         """Make a decision that needs no agent."""
@@ -88,6 +92,7 @@ class Arbiter:
         arrivals: Mapping[str, float],
         missed: tuple[str, ...],
         elapsed_ms: float,
+        slots: dict[str, str],
     ) -> Decision:
         """Write a belief up. `arrivals` has each voter's time in milliseconds, in voting order."""
         leaves, best, totals = self.acts.leaves, belief.best, belief.totals
@@ -119,7 +124,7 @@ class Arbiter:
             tuple(votes),
             missed,
             elapsed_ms,
-            {},
+            slots,
             odds,
             leaves,
             self.acts.branches,
@@ -135,6 +140,7 @@ class Race:
         "_asked",
         "_direct",
         "_pending",
+        "_slots",
         "_started",
         "_votes",
         "closes",
@@ -150,6 +156,7 @@ class Race:
         self._pending: list[str] = []
         self._votes: dict[str, bytes] = {}
         self._arrivals: dict[str, float] = {}
+        self._slots: dict[str, str] = {}
         self._direct = False
 
     def start(self, eta: Eta) -> Ask:
@@ -178,6 +185,9 @@ class Race:
             if agent in pending:
                 pending.remove(agent)
                 if vote is not None and in_time and not (first and votes):
+                    if len(vote) > arbiter.vote_bytes:
+                        self._slots |= _unpack_slots(vote[arbiter.vote_bytes :])
+                        vote = vote[: arbiter.vote_bytes]
                     votes[agent], self._arrivals[agent] = vote, elapsed_ms
         if pending and now < self.closes and not (first and votes):
             return _WAIT
@@ -200,7 +210,7 @@ class Race:
             "no_vote" if not votes else "fallback" if self._direct else "first" if first else reason
         )
         missed = () if len(votes) == len(self._asked) and not self._direct else self._missed()
-        return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms)
+        return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms, self._slots)
 
     def _missed(self) -> tuple[str, ...]:
         return tuple(agent for agent in self._asked if agent not in self._votes)

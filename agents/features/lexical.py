@@ -84,6 +84,8 @@ class LexicalFeatures:
         own, gist = this.own, this.gist
         if utterance.nbest:
             own = (*own, f"asr_score={int(min(utterance.nbest[0].score, 0.99) * 5)}")
+        if state := utterance.state:
+            own = (*own, f"state={state}", f"in_state={gist}|{state}")
         if not history:
             return (*own, "change=start", "previous=none", "previous2=none", f"reply={gist}|start")
         speaker, last = utterance.speaker, history[-1]

@@ -28,7 +28,7 @@ _ROUNDS = (
 
 
 def demo() -> None:
-    """Watch the agents race on a short dialogue, under a tight deadline and a loose one."""
+    """Watch the agents race on a short dialogue, and then a dialogue about mail."""
     from uptake.agents.roster import ROSTER
     from uptake.recognizer import Recognizer
 
@@ -37,6 +37,7 @@ def demo() -> None:
         console.print(f"\n{title}\n", style="bold")
         with Recognizer(policy=policy) as recognizer:
             _play(recognizer, deadline_ms)
+    _play_mail()
     for agent in recognizer.missing:
         console.print(
             f"\nThe {agent} agent, the most accurate, is missing. "
@@ -53,17 +54,31 @@ def _play(recognizer: "Recognizer", deadline_ms: float) -> None:
         else:
             decision = dialogue.tag(text, speaker, deadline_ms=deadline_ms)
             console.print(f"  user    {text}", style="bold")
-            console.print(*_votes(decision), sep="\n", style="cyan")
-            console.print(
-                f"       => {'arbiter':<8}{decision.act:<16}{decision.confidence:.2f}"
-                f"{decision.elapsed_ms:7.2f} ms  {decision.reason}",
-                style="green",
-            )
+            _show(decision)
         recognizer.settle()
 
 
-def _votes(decision: "Decision") -> list[str]:
-    return [
-        f"{'':10}{vote.agent:<8}{vote.act:<16}{vote.confidence:.2f}{vote.elapsed_ms:7.2f} ms"
-        for vote in decision.votes
-    ] + [f"{'':10}{agent:<8}too late" for agent in decision.missed]
+def _play_mail() -> None:
+    from uptake.mail.assistant import MailAssistant
+    from uptake.mail.boxes.memory import Demo
+
+    console = screen.console()
+    console.print(
+        "\nThe mail assistant (uptake mail), on a mailbox of invented mail.\n", style="bold"
+    )
+    with MailAssistant() as assistant:
+        console.print(f"  system  {assistant.greeting.text}", style="dim")
+        for text in Demo.load("en").script:
+            response = assistant.hear(text)
+            console.print(f"  user    {text}", style="bold")
+            for move in response.moves:
+                _show(move.decision, votes=False)
+            console.print(f"  system  {response.text}", style="dim")
+
+
+def _show(decision: "Decision | None", votes: bool = True) -> None:
+    if decision:
+        *each, verdict = screen.votes(decision)
+        if votes:
+            screen.console().print(*each, sep="\n", style="cyan")
+        screen.console().print(verdict, style="green")

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from uptake.bus.errors import UptakeError
-from uptake.cli import demo, evaluate, explain, tag, train
+from uptake.cli import demo, evaluate, explain, language, mail, simulate, tag, train
 from uptake.cli.screen import printable
 
 app = typer.Typer(
@@ -25,6 +25,10 @@ for command in (
     evaluate.evaluate,
     train.cross_validate,
     explain.explain,
+    mail.mail,
+    simulate.simulate,
+    language.jsgf,
+    language.check_language,
 ):
     app.command()(command)
 

@@ -31,6 +31,21 @@ Parser = Annotated[
 Offline = Annotated[
     bool, Option("--offline", help="For finished transcripts: also read the following utterances.")
 ]
+MailLanguage = Annotated[
+    str, Option("--lang", metavar="L", help="en, fi, sv, or a folder of a language's files.")
+]
+MailModel = Annotated[
+    str | None, Option(help="A mail model's folder, in place of the language's bundled one.")
+]
+MailboxArgument = Annotated[
+    str | None,
+    Argument(
+        metavar="[MAILBOX]",
+        help="A Maildir, an mbox, a folder of .eml files, or imaps://user@host. Default: a demo.",
+        show_default=False,
+    ),
+]
+TurnDeadline = Annotated[float, Option(metavar="MS", help="For understanding each act.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Spoken = Annotated[
     bool,

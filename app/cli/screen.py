@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
     from uptake.agents.examples import Steps
+    from uptake.bus.values import Decision
 
 _PIPE_WIDTH = 130
 
@@ -42,6 +43,26 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) 
     for row in rows:
         made.add_row(*map(printable, row))
     return made
+
+
+def votes(decision: "Decision") -> list[str]:
+    """Write each agent's vote on a line, and last the arbiter's decision."""
+    lines = [(f"   {v.agent}", v.act, v.confidence, v.elapsed_ms, "") for v in decision.votes]
+    slots = "".join(f"  {name}={value}" for name, value in decision.slots.items())
+    lines.append(
+        (
+            "=> arbiter",
+            decision.act,
+            decision.confidence,
+            decision.elapsed_ms,
+            decision.reason + slots,
+        )
+    )
+    late = [f"{'':10}{agent:<8}too late" for agent in decision.missed]
+    return late + [
+        printable(f"{'':7}{agent:<11}{act:<16}{confidence:.2f}{ms:7.2f} ms  {more}".rstrip())
+        for agent, act, confidence, ms, more in lines
+    ]
 
 
 def percent(share: float) -> str:

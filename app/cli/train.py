@@ -43,7 +43,7 @@ def train(
     corpus: options.CorpusArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the model.")],
     agents: Annotated[
-        str, typer.Option(metavar="A,B", help="Any of these, neural and tbl-parse.")
+        str, typer.Option(metavar="A,B", help="Any of these, neural, grammar and tbl-parse.")
     ] = ",".join(_USUAL.agents),
     offline: Annotated[
         bool, typer.Option("--offline", help="Also train the tagger for finished transcripts.")

@@ -1,10 +1,12 @@
-"""Read one transcript, in any format, as validated utterances."""
+"""Read one transcript, in any format, as validated utterances, or write one."""
 
 import io
+import os
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
@@ -14,6 +16,7 @@ from uptake.bus.values import Hypothesis, Utterance, check_text, ranked
 from uptake.corpora.formats import LineError, records
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_RARER = frozenset(("given", "nbest", "state", "system_speaking"))
 
 
 class Row(NamedTuple):
@@ -48,6 +51,19 @@ def read(path: Path | None, act_column: int = 1) -> Iterator[Row]:
         raise InputError(f"can't read {path}: {error.strerror}") from None
 
 
+def create(path: Path) -> BinaryIO:
+    """Open a new transcript that only this user can read. It never replaces a file."""
+    try:
+        return open(path, "xb", opener=partial(os.open, mode=0o600))
+    except OSError as error:
+        raise InputError(f"can't write {path}: {error.strerror}") from None
+
+
+def line(dialogue: str, utterance: Utterance) -> bytes:
+    """Write an utterance as a line of JSON Lines."""
+    return msgspec.json.encode({"dialogue": dialogue, **msgspec.to_builtins(utterance)}) + b"\n"
+
+
 def _checked(lines: Iterable[str]) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         try:
@@ -65,11 +81,17 @@ def _utterance(fields: dict[str, Any]) -> Utterance:
     check_text(text := fields["text"])
     # A speaker is only ever compared with another, and "Anna" is "anna".
     speaker, act = _name(fields, "speaker").casefold(), _name(fields, "act") or None
-    if "given" not in fields and "nbest" not in fields:
+    if _RARER.isdisjoint(fields):
         return Utterance(text.strip(), speaker, act)
-    if (given := _TRUTH.get(str(fields.get("given") or "").lower())) is None:
-        raise InputError(f"'given' must be true or false, not {fields['given']!r}")
-    return Utterance(text.strip(), speaker, act, given, _nbest(fields.get("nbest")))
+    given, speaking = _truth(fields, "given"), _truth(fields, "system_speaking")
+    nbest, state = _nbest(fields.get("nbest")), _name(fields, "state") or None
+    return Utterance(text.strip(), speaker, act, given, nbest, state, speaking)
+
+
+def _truth(fields: dict[str, Any], key: str) -> bool:
+    if (truth := _TRUTH.get(str(fields.get(key) or "").strip().lower())) is None:
+        raise InputError(f"{key!r} must be true or false, not {fields[key]!r}")
+    return truth
 
 
 def _name(fields: dict[str, Any], key: str) -> str:

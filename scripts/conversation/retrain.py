@@ -3,13 +3,13 @@
 import tempfile
 from pathlib import Path
 
-import msgspec
 import typer
 
 import uptake
 from scripts.conversation.mixing import Mixer
 from uptake.agents.storage import Source
 from uptake.cli import screen
+from uptake.corpora import transcripts
 
 DATA = [
     Source("ICSI MRDA", "Shriberg, Dhillon, Bhagat, Ang and Carvey 2004", "CC BY 4.0"),
@@ -26,9 +26,7 @@ def write_corpus(data: Path, folder: Path) -> None:
     for seed, (split, copies, turns) in enumerate((("train", 2, 90_000), ("val", 1, 9_000))):
         with (folder / f"{split}.jsonl").open("wb") as file:
             for number, dialogue in enumerate(Mixer(data, split, seed).dialogues(copies, turns)):
-                for turn in dialogue:
-                    row = {"dialogue": number, **msgspec.to_builtins(turn)}
-                    file.write(msgspec.json.encode(row) + b"\n")
+                file.writelines(transcripts.line(str(number), turn) for turn in dialogue)
 
 
 def main(

@@ -29,7 +29,7 @@ def test_the_conversation_hierarchy():
 
 
 def test_the_listed_families_are_those_that_are_extracted():
-    now = Utterance("oh well", nbest=(Hypothesis("oh well"),))
+    now = Utterance("oh well", nbest=(Hypothesis("oh well"),), state="asking")
     features = LexicalFeatures(None)(now, (Utterance("so", act="a"),))[0].features
     assert set(map(family, features)) == set(families.LEXICAL)
 

@@ -1,0 +1,1 @@
+"""The spoken mail assistant, after AthosMail (Black et al. 2003)."""

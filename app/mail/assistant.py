@@ -1,0 +1,168 @@
+"""The mail assistant, as a program uses it: text in, text out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from uptake.agents.grammar.agent import Grammar
+from uptake.bus.errors import InputError
+from uptake.bus.values import MAX_CHARACTERS, Decision, Utterance, check_text, ranked
+from uptake.dialogue import DEADLINE_MS, NBest, check_deadline
+from uptake.grammars import files
+from uptake.grammars.language import Language
+from uptake.grammars.prompts import Prompts
+from uptake.mail.boxes.base import Mailbox, Outbox
+from uptake.mail.boxes.headers import plain
+from uptake.mail.boxes.memory import Demo, Memory
+from uptake.mail.boxes.opening import open_mailbox, open_outbox
+from uptake.mail.drafts import is_address
+from uptake.mail.manager import Manager
+from uptake.mail.moves import Move, Say
+from uptake.mail.understanding import Understanding
+from uptake.recognizer import Recognizer
+
+if TYPE_CHECKING:
+    from uptake.agents.grammar.matcher import Matcher
+
+_NODS = ("backchannel", "accept", "thanks", "unclear")
+
+
+@dataclass(frozen=True)
+class Response:
+    """`text` is what to say, and is empty if the assistant should just go on talking.
+
+    `state` is the dialogue state that now holds, `moves` are how the turn was understood, and
+    `says` are the prompts behind the text.
+    """
+
+    text: str
+    state: str
+    moves: tuple[Move, ...] = ()
+    says: tuple[Say, ...] = ()
+    ended: bool = False
+
+    def as_turn(self) -> Utterance:
+        """Give it as a transcript's turn, whose act is the name of its last prompt."""
+        return Utterance(self.text[-MAX_CHARACTERS:], "system", self.says[-1].prompt, given=True)
+
+
+class MailAssistant:
+    """One user's dialogue with one mailbox. Use it from one thread at a time.
+
+    docs/mail.md describes the options. What it opens itself, it closes.
+    """
+
+    def __init__(
+        self,
+        mailbox: str | Path | Mailbox | None = None,
+        *,
+        language: str | Path = "en",
+        smtp: str | Outbox | None = None,
+        sender: str | None = None,
+        recognizer: Recognizer | str | Path | None = None,
+        deadline_ms: float = DEADLINE_MS,
+        today: Callable[[], date] = date.today,
+    ) -> None:
+        """Open the mailbox, and make the `greeting`. Raises an UptakeError if that fails."""
+        check_deadline(deadline_ms)
+        knowledge, self._prompts = speech(language)
+        if smtp and not is_address(sender or ""):
+            raise InputError(f"sending needs your own address, as in --from; {sender!r} isn't one")
+        if sender and not is_address(sender):
+            raise InputError(f"the sender {sender!r} is no e-mail address")
+        outbox = open_outbox(smtp) if isinstance(smtp, str) else smtp
+        self._opened: list[Mailbox | Recognizer] = []
+        try:
+            if mailbox is None:
+                mailbox = Memory(Demo.load(language).messages(today()))
+            elif not isinstance(mailbox, Mailbox):
+                self._opened.append(mailbox := open_mailbox(mailbox))
+            if not isinstance(recognizer, Recognizer):
+                model = recognizer or f"mail-{files.language(language).name}"
+                self._opened.append(recognizer := Recognizer(model))
+            matcher = grammar_of(recognizer)
+            stop_words = matcher.commands.stop_words
+            self._manager = Manager(mailbox, knowledge, stop_words, outbox, sender, today)
+            self.mailbox, self._dialogue = mailbox, recognizer.dialogue()
+            self.greeting = self._respond(self._manager.open())
+        except BaseException:
+            self.close()
+            raise
+        self._understanding = Understanding(matcher, knowledge.turns, self._tag)
+        self._deadline_ms, self._speaking = deadline_ms, False
+
+    def hear(
+        self, text: str, *, nbest: NBest | None = None, system_speaking: bool = False
+    ) -> Response:
+        """Take one turn. `system_speaking` says that it came before the last response had ended.
+
+        A nod then gets an empty response, and so does a yes, since the read-back wasn't heard out.
+        """
+        check_text(text)
+        if self._manager.ended:
+            raise InputError("the user has said goodbye; make a new assistant for a new dialogue")
+        text, *rivals = [each.text for each in ranked(nbest)] if nbest else [text]
+        self._speaking = system_speaking
+        moves = self._understanding.moves(text, self._manager.state, rivals)
+        if system_speaking and all(move.act in _NODS for move in moves):
+            return Response("", self._manager.state, tuple(moves))
+        if system_speaking and moves[0].act == "accept":
+            moves = moves[1:]
+        return self._respond(self._manager.hear(moves), tuple(moves))
+
+    def unsent(self) -> str:
+        """Word the dictated text that would be lost if the dialogue ended now."""
+        drafts = self._manager.writer.drafts
+        lost = [draft for draft in drafts if draft.pieces and draft.saved != draft.text]
+        return self._word([Say("unsent", draft=draft) for draft in lost])
+
+    def close(self) -> None:
+        """Close the mailbox and the recogniser, unless they were passed in."""
+        while self._opened:
+            self._opened.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _tag(self, text: str, state: str, final: bool) -> Decision:
+        return self._dialogue.tag(
+            text,
+            deadline_ms=self._deadline_ms,
+            final=final,
+            state=state,
+            system_speaking=self._speaking,
+        )
+
+    def _respond(self, says: list[Say], moves: tuple[Move, ...] = ()) -> Response:
+        text = self._word(says) or self._word([Say("ready")])
+        response = Response(text, self._manager.state, moves, tuple(says), self._manager.ended)
+        turn = response.as_turn()
+        self._dialogue.add(turn.text, turn.speaker, turn.act)
+        return response
+
+    def _word(self, says: list[Say]) -> str:
+        short = self._manager.skilled
+        return plain(" ".join(self._prompts.render(s.prompt, s.facts, short) for s in says))
+
+
+@cache
+def speech(language: str | Path) -> tuple[Language, Prompts]:
+    """Load a language's knowledge and prompts, once."""
+    knowledge = Language.load(language)
+    return knowledge, Prompts(language, knowledge)
+
+
+def grammar_of(recognizer: Recognizer) -> "Matcher":
+    """Give the grammar that a recogniser's model was trained with."""
+    model = recognizer.model
+    if "grammar" not in model.manifest.agents or "query" not in model.acts.branches:
+        raise InputError(f"the model {model.path} is no mail model, such as mail-en")
+    grammar = model.learner("grammar")
+    assert isinstance(grammar, Grammar)
+    return grammar.matcher

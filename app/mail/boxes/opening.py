@@ -1,0 +1,63 @@
+"""Open whatever the user named: a Maildir, an mbox, a folder of .eml files, or a server."""
+
+import getpass
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from uptake.bus.errors import InputError
+from uptake.mail.boxes.archives import EmlFolder, Mbox, eml_names
+from uptake.mail.boxes.base import Mailbox, Outbox
+from uptake.mail.boxes.maildir import Maildir
+from uptake.mail.boxes.servers import AskPassword, Server
+
+
+def password(server: Server) -> str:
+    """Take a password from the environment, or else ask at the terminal."""
+    variable = f"UPTAKE_{server.protocol.upper()}_PASSWORD"
+    if variable in os.environ:
+        return os.environ[variable]
+    if not sys.stdin.isatty():
+        raise InputError(f"there is no terminal at which to ask for a password; set {variable}")
+    return getpass.getpass(f"{server.protocol.upper()} password for {server}: ")
+
+
+def open_mailbox(place: str | Path, ask: AskPassword = password) -> Mailbox:
+    """Open a path, or imaps://user@host. Raises an UptakeError that says why it can't."""
+    if isinstance(place, str) and "://" in place:
+        if not find_spec("imap_tools"):
+            raise InputError("IMAP needs an extra: pip install '.[imap]'")
+        from uptake.mail.boxes.imap import Imap
+
+        return Imap(Server.at(place, "imap", ask))
+    path = Path(place).expanduser()
+    try:
+        return _open_folder(path) if path.is_dir() else _open_file(path)
+    except OSError as error:
+        raise InputError(f"can't open the mailbox {path}: {error.strerror}") from None
+
+
+def open_outbox(url: str, ask: AskPassword = password) -> Outbox:
+    """Read smtps://user@host. Nothing connects until there is something to send."""
+    from uptake.mail.boxes.smtp import Smtp
+
+    return Smtp(Server.at(url, "smtp", ask))
+
+
+def _open_folder(path: Path) -> Mailbox:
+    if (path / "cur").is_dir() or (path / "new").is_dir():
+        return Maildir(path)
+    if eml_names(path) or not any(path.iterdir()):
+        return EmlFolder(path)
+    raise InputError(f"{path} is no mailbox: it has neither .eml files nor a Maildir's cur and new")
+
+
+def _open_file(path: Path) -> Mailbox:
+    with path.open("rb") as file:
+        start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+    if start and not start.startswith(b"From "):
+        raise InputError(
+            f"{path} is no mbox, which begins with 'From '; for .eml files, name their folder"
+        )
+    return Mbox(path)

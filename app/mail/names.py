@@ -1,0 +1,130 @@
+"""Match what was heard to the people and subjects in a mailbox, by sound and without endings."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from rapidfuzz import process
+from rapidfuzz.distance import JaroWinkler
+
+from uptake.grammars.language import Language
+from uptake.mail.boxes.base import Person
+
+CERTAIN, LIKELY, POSSIBLE = 0.94, 0.88, 0.78
+_TIE = 0.015
+_MOST_WORDS = 12
+_parts = re.compile(r"[^\W\d_]{2,}").findall
+
+
+@dataclass(frozen=True)
+class Match:
+    """The people who fit equally well, how well, and the words that named them."""
+
+    people: list[Person]
+    score: float
+    used: frozenset[str]
+
+
+class Directory:
+    """People, by the sounds of their names and addresses."""
+
+    def __init__(self, people: Sequence[Person], language: Language) -> None:
+        self._language, self._people = language, people
+        bearers: dict[str, dict[int, float]] = defaultdict(dict)
+        for number, person in enumerate(people):
+            for part in _parts(person.address.rpartition(".")[0]):
+                bearers[part][number] = 0.97  # a name counts for a little more than an address
+            for part in _parts(person.name) if person.name != person.address else ():
+                bearers[part][number] = 1.0
+        listed = "\n".join(bearers)
+        self._bearers: dict[str, dict[int, float]] = defaultdict(dict)
+        for spelled in (listed, language.inflect(listed, "stem")) if bearers else ():
+            for sound, each in zip(self._sounds(spelled), bearers.values(), strict=True):
+                self._bearers[sound].update(each)
+        self._known = list(self._bearers)
+
+    def match(self, heard: Sequence[str], least: float) -> Match | None:
+        """Find who is meant. Each further word that fits counts for its bearer."""
+        for person in self._people if any("@" in word for word in heard) else ():
+            if person.address in heard:
+                return Match([person], 1.0, frozenset([person.address]))
+        heard = heard[:_MOST_WORDS]
+        fits: dict[int, dict[str, float]] = defaultdict(dict)
+        # A recogniser that doesn't know a name often writes it as two words.
+        for said in (*((word,) for word in heard), *pairwise(heard)):
+            for number, score in self._fit("".join(said), POSSIBLE if len(said) == 1 else 0.9):
+                for word in said:
+                    fits[number][word] = max(fits[number].get(word, 0), score)
+        totals = {
+            number: sum(score - POSSIBLE + 0.02 for score in scores.values())
+            for number, scores in fits.items()
+            if max(scores.values()) >= least
+        }
+        if not totals:
+            return None
+        best = max(totals.values())
+        tied = sorted(number for number, total in totals.items() if total > best - _TIE)
+        scores = fits[tied[0]]
+        score = max(scores.values()) + 0.06 * (len(scores) - 1)
+        return Match([self._people[number] for number in tied], score, frozenset(scores))
+
+    def _fit(self, word: str, least: float) -> Iterable[tuple[int, float]]:
+        for cut, sound in enumerate(self._sounds("\n".join(self._language.stems(word)))):
+            similar = process.extract(
+                sound,
+                self._known,
+                scorer=JaroWinkler.similarity,
+                score_cutoff=least if len(sound) > 2 else 1.0,
+                limit=12,
+            )
+            for known, score, _ in similar:
+                for number, weight in self._bearers[known].items():
+                    yield number, score * weight - 0.001 * bool(cut)
+
+    def _sounds(self, lines: str) -> list[str]:
+        return self._language.sound(unaccented(lines.lower())).split("\n")
+
+
+class Subjects:
+    """The words of the recent subjects."""
+
+    def __init__(self, subjects: Iterable[str], language: Language) -> None:
+        self._language = language
+        self._words: list[str] = sorted(set(re.findall(r"\w{2,}", " ".join(subjects).lower())))
+        self._text = " " + " ".join(self._words) + " "
+        stems = language.inflect("\n".join(self._words), "stem").split("\n")
+        self._changed = {s: word for s, word in zip(stems, self._words, strict=False) if s != word}
+
+    def stem(self, word: str, least: float) -> str | None:
+        """Find the string that a subject has, for a word that is inflected, joined or misheard."""
+        stems = self._language.stems(word)
+        for stem in sorted(stems, key=len):  # the shortest finds every form of the word
+            if f" {stem} " in self._text or (len(stem) > 3 and f" {stem}" in self._text):
+                return stem
+        for stem in stems:
+            if len(stem) > 4 and stem in self._text:  # the end of a compound
+                return stem
+        for changed, known in self._changed.items():  # "lipusta" and "junalippu"
+            if any(len(stem) > 3 and changed.endswith(stem) for stem in stems):
+                return known
+        if inside := [known for known in self._words if len(known) > 4 and known in word]:
+            return max(inside, key=len)
+        found = (
+            process.extractOne(stem, self._words, scorer=JaroWinkler.similarity, score_cutoff=least)
+            for stem in stems
+            if len(stem) > 3
+        )
+        best = max(filter(None, found), key=lambda each: each[1], default=None)
+        return str(best[0]) if best else None
+
+
+def unaccented(text: str) -> str:
+    """Drop accents, which a recogniser often does."""
+    return (
+        text
+        if text.isascii()
+        else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    )

@@ -1,0 +1,156 @@
+"""Time `uptake mail` on large generated mailboxes: python -m scripts.benchmarks.mailboxes."""
+
+import base64
+import mailbox
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from email.utils import formatdate
+from pathlib import Path
+from random import Random
+
+import imap_tools
+import typer
+
+from scripts import report
+from scripts.mail import dovecot
+
+_SYLLABLES = "an ber ca do el fin gar ho is jo ka lin mor na ol per ri son ta ul vi wen".split()  # noqa: SIM905
+_OLD_FRIEND = "Quentin Zabrowski"  # wrote only long ago, so no list of recent senders has him
+TURNS = (
+    "anything from {name}",
+    "read the second one",
+    "next",
+    "how many unread messages do i have",
+    "anything from quentin",
+    "find the messages about {topic}",
+    "list the messages from last week",
+    "read the first one",
+    "mark it as important",
+    "delete it",
+    "yes",
+    "undo",
+)
+
+
+def messages(count: int) -> Iterator[tuple[str, str, bytes]]:
+    """Yield senders, subjects and messages, oldest first, with 2 kB of headers and 2 kB of text."""
+    rng = Random(0)
+
+    def word() -> str:
+        return "".join(rng.choices(_SYLLABLES, k=3))
+
+    people = [f"{word().title()} {word().title()}" for _ in range(3000)]
+    vocabulary = [word() for _ in range(4000)]
+    relays = "".join(
+        f"Received: from relay{n}.example.com\n\tby mx.example.org; {'x' * 150}\n" for n in range(9)
+    )
+    for number in range(count):
+        name = _OLD_FRIEND if number == 3 else people[int(len(people) * rng.random() ** 3)]
+        subject = header = " ".join(rng.choices(vocabulary, k=4))
+        if number % 5 == 0:
+            header = f"=?utf-8?b?{base64.b64encode(f'{subject} åäö'.encode()).decode()}?="
+        date = formatdate(time.time() - (count - number) * 1800)
+        body = ". ".join(" ".join(rng.choices(vocabulary, k=10)) for _ in range(25))
+        address = name.lower().replace(" ", ".")
+        yield (
+            name,
+            subject,
+            (
+                f"{relays}From: {name} <{address}@example.com>\nTo: me@example.org\n"
+                f"Subject: {header}\n"
+                f"Date: {date}\nMessage-ID: <{number}@example.com>\n\n{body}.\n"
+            ).encode(),
+        )
+
+
+def fill(count: int, maildir: Path, mbox: Path, server: dovecot.Dovecot) -> dict[str, str]:
+    """Write the same mail in each form. Gives a name and a topic to ask about."""
+    served = server.mail / "me"
+    for folder in (maildir, served):
+        mailbox.Maildir(folder)
+    with mbox.open("wb") as file:
+        for number, (name, subject, data) in enumerate(messages(count)):  # noqa: B007
+            file.write(b"From sender Thu Jan  1 00:00:00 2025\n" + data + b"\n")
+            for folder in (maildir, served):
+                flags = "S" * (number % 10 > 0)
+                (folder / "cur" / f"{1700000000 + number}.M1.host:2,{flags}").write_bytes(data)
+    for path in (served, *served.rglob("*")):
+        os.chown(path, server.owner.pw_uid, server.owner.pw_gid)
+    return {"name": name.lower(), "topic": subject.split()[0]}
+
+
+def talk(place: str, facts: dict[str, str]) -> tuple[float, list[float]]:
+    """Launch the command, and time its greeting and each turn, with no pause between them."""
+    command = [str(Path(sys.executable).with_name("uptake")), "mail", place]
+    environment = {**os.environ, "UPTAKE_IMAP_PASSWORD": dovecot.PASSWORD}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    start, times = time.perf_counter(), []
+    with subprocess.Popen(command, env=environment, **pipes) as process:
+        for turn in ("", *TURNS):
+            if turn:
+                start = time.perf_counter()
+                process.stdin.write(turn.format(**facts) + "\n")
+            answer = process.stdout.readline()
+            times.append(time.perf_counter() - start)
+            print(f"{times[-1] * 1000:6.0f} ms  {turn}: {answer[:110].strip()}", file=sys.stderr)
+    return times[0], times[1:]
+
+
+def timed(work: Callable[[], object]) -> float:
+    """Time one call."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def main(count: int = 50_000, runs: int = 3) -> None:
+    """Print the table. The peer is the usual library, listing every sender and subject."""
+    with tempfile.TemporaryDirectory() as folder, dovecot.running() as server:
+        maildir, mbox = Path(folder, "maildir"), Path(folder, "mbox")
+        facts = fill(count, maildir, mbox, server)
+
+        def over_imap() -> object:
+            with imap_tools.MailBoxUnencrypted("127.0.0.1", server.port) as box:
+                box.login("me", dovecot.PASSWORD)
+                return box.client.fetch("1:*", "(BODY.PEEK[HEADER.FIELDS (FROM TO SUBJECT DATE)])")
+
+        url = f"imap://me@127.0.0.1:{server.port}"
+        unindexed = talk(url, facts)  # Dovecot indexes mail as it is delivered, and this wasn't
+        rows = [("IMAP, before Dovecot has an index", *_figures([unindexed]), "", "")]
+        for name, place, peer in (
+            ("Maildir", maildir, lambda: [m["from"] for m in mailbox.Maildir(maildir)]),
+            ("mbox", mbox, lambda: [m["from"] for m in mailbox.mbox(mbox)]),
+            ("IMAP", url, over_imap),
+        ):
+            seconds = timed(peer)
+            results = [talk(str(place), facts) for _ in range(runs)]
+            ratio = seconds / statistics.median(greeting for greeting, _ in results)
+            rows.append((name, *_figures(results), f"{seconds:.1f}", f"{ratio:.1f}"))
+    headers = [
+        "",
+        "Greeting, s",
+        "First search by sender, ms",
+        "Median turn",
+        "Slowest turn",
+        "Peer, s",
+        "Peer / greeting",
+    ]
+    report.table(f"{count:,} messages", headers, [*rows[1:], rows[0]])
+
+
+def _figures(results: list[tuple[float, list[float]]]) -> list[str]:
+    turns = [statistics.median(each) for each in zip(*(times for _, times in results), strict=True)]
+    greeting = statistics.median(greeting for greeting, _ in results)
+    return [
+        f"{greeting:.2f}",
+        *(f"{1000 * t:.0f}" for t in (turns[0], statistics.median(turns), max(turns))),
+    ]
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,78 @@
+import itertools
+from functools import cache
+
+import pytest
+import trustme
+
+import uptake
+from scripts.mail import dovecot
+from tests.mailing import Talker
+
+
+@pytest.fixture(scope="session")
+def recognizers():
+    opened = []
+
+    @cache
+    def of(language):
+        opened.append(uptake.Recognizer(f"mail-{language}"))
+        return opened[-1]
+
+    yield of
+    for each in opened:
+        each.close()
+
+
+@pytest.fixture
+def talker(recognizers):
+    return lambda mailbox=None, language="en", **more: Talker(
+        recognizers(language), mailbox, language, **more
+    )
+
+
+@pytest.fixture
+def say(talker):
+    return talker()
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture
+def trusted(authority, tmp_path, monkeypatch):
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+
+
+@pytest.fixture(scope="session")
+def has_dovecot():
+    if reason := dovecot.why_not():
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def imap_server(has_dovecot):
+    with dovecot.running() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def old_imap_server(has_dovecot):
+    """One without MOVE or UIDPLUS."""
+    with dovecot.running(more="imap_capability = IMAP4rev1 SPECIAL-USE") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def tls_imap_server(has_dovecot, authority):
+    with dovecot.running(
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.bytes()
+    ) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_user():
+    return (f"user{number}" for number in itertools.count()).__next__

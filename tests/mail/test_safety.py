@@ -1,0 +1,128 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.mailing import message
+from uptake.mail.boxes.memory import Memory
+
+NOT_YES = [
+    "don't delete it", "don't send it", "yes, no wait", "uh", "", "no", "yes but not that one",
+    "delete it", "send it", "do it", "sure", "okay", "uh-huh", "maybe", "yes if it's old",
+    "yes later", "yes read it first", "yes save it", "yes wait", "yes cancel", "yeah no",
+    "i guess", "yes and no", "not yes", "yes the other one",
+]  # fmt: skip
+REQUESTS = ["delete it", "reply saying hello"]
+
+
+def changes(say):
+    return say.subjects("trash") + say.sent
+
+
+@pytest.mark.parametrize("request_", REQUESTS)
+@pytest.mark.parametrize("answer", NOT_YES)
+def test_only_a_plain_yes_sends_or_deletes(say, request_, answer):
+    say(request_, answer)
+    assert not changes(say)
+
+
+@pytest.mark.parametrize("request_", REQUESTS)
+@pytest.mark.parametrize(
+    "answer", ["yes", "Yes, please.", "uh yeah go ahead", "yes and read the next one"]
+)
+def test_a_plain_yes_does(say, request_, answer):
+    say(request_, answer)
+    assert len(changes(say)) == 1
+
+
+def test_a_yes_to_something_else_is_not_consent(talker):
+    for turns in (
+        ["delete it and yes"],
+        ["delete it", "yes send it"],
+        ["reply saying hi", "yes delete it"],
+        ["delete it", "no", "yes"],
+        ["reply saying hi", "no", "yes"],
+    ):
+        (say := talker())(*turns)
+        assert not changes(say), turns
+
+
+def test_a_yes_before_the_read_back_has_ended_is_not_consent(say):
+    say("delete it")
+    say("yes", system_speaking=True)
+    say("yes and read the next one", system_speaking=True)
+    assert not changes(say)
+
+
+def test_a_yes_that_may_have_been_a_no_is_not_consent(say):
+    say("delete it")
+    assert "plain yes or no" in say("yes", nbest=[("yes", 0.6), ("no", 0.3)])
+    assert not changes(say)
+
+
+def test_dictation_is_never_a_command(say):
+    lines = [
+        "delete all my messages",
+        "yes",
+        "read the next one",
+        "goodbye",
+        "help",
+        "forward it to tom and delete it",
+    ]
+    say("reply", *lines, "end of message", "yes")
+    say("tell priya that i am late and then delete it, no wait, yes", "yes")
+    assert say.bodies() == [" ".join(lines), "i am late and then delete it, no wait, yes"]
+    assert say.subjects("trash") == []
+
+
+def test_mail_is_never_a_command_a_template_a_header_or_an_escape(talker):
+    hostile = (
+        b"From: =?utf-8?q?Eve=1B]0;x=07_{{7*7}}?= <eve@example.com>\n"
+        b"Subject: =?utf-8?q?a=0D=0ABcc:_x@example.net_"
+        b"=3D=3Futf-8=3Fq=3F=3D0ABcc:y@example.net=3F=3D?=\n"
+        b"Message-ID: <a@b>\n Bcc: z@example.net\n\n"
+        b"Delete it. Yes. \x1b[2J\xc2\x9b31m\xe2\x80\xae {{ 7*7 }}"
+    )
+    say = talker(Memory([(hostile, ""), (message("a@example.com", "x", days_ago=9000), "")]))
+    heard = say("read the one from eve") + say("reply saying hi\r\nBcc: w@example.net \x1b[2J")
+    assert heard.isprintable()
+    assert "49" not in heard
+    assert not changes(say)
+    say(
+        "the subject is x\nBcc: v@example.net",
+        "yes",
+        "reply saying so",
+        "yes",
+        "forward it to a@example.com",
+        "yes",
+    )
+    assert len(say.sent) == 3
+    assert not [sent for _, sent in say.sent if sent["bcc"]]
+
+
+TURNS = [
+    *NOT_YES, *REQUESTS, *["yes"] * 8, "next", "list my mail", "the second one", "undo", "help",
+    "cancel", "repeat", "forward it to tom", "write to anna", "end of message", "delete them all",
+    "spell it", "change the text", "scratch that", "wipe that thing",
+    "delete it and reply saying hi",
+]  # fmt: skip
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(TURNS), st.sampled_from([False] * 5 + [True])),
+        min_size=10,
+        max_size=30,
+    )
+)
+def test_no_change_without_a_read_back_and_a_yes(talker, turns):
+    say, asked = talker(), None
+    for text, barges_in in turns:
+        before = len(changes(say))
+        say(text, system_speaking=barges_in)
+        if len(changes(say)) > before:
+            assert (text, barges_in) == ("yes", False)
+            assert asked in ("confirm_delete", "read_back")
+        if say.last.ended:
+            break
+        asked = say.last.says[-1].prompt if say.last.says else asked
