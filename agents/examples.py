@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from uptake.agents.features.lexical import family
-from uptake.agents.learner import HISTORY, Array, Dialogues, shares
-from uptake.bus.values import History, Utterance
+from uptake.agents.learner import Array, Dialogues, shares
+from uptake.bus.values import HISTORY, History, Utterance
 from uptake.grammars.acts import Acts
 
 

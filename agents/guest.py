@@ -1,15 +1,17 @@
 """Put a user's own agent on the bus: a function, or a class with `predict(utterance, history)`."""
 
+import pickle
 import pkgutil
 import runpy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from uptake.agents.model import open_model
-from uptake.agents.roster import FEATURES
+from uptake.agents.roster import FEATURES, FITTED, GROUP
 from uptake.bus.crew import Stage
 from uptake.bus.errors import InputError, unknown
 from uptake.bus.values import History, Utterance
@@ -18,46 +20,75 @@ _LEAST = 1e-6
 
 
 class Guest:
-    """`source` is "file.py:name" or "module:name". Its `needs` may list "features" and "parse"."""
+    """An agent with the annotators that it `needs`, which may be "features" and "parse".
+
+    `path` is the model whose acts it votes on. It is opened only when that is needed.
+    """
 
     def __init__(self, source: str, path: str, parser: str | None = None) -> None:
-        model = open_model(Path(path))
-        self._acts = model.acts.leaves
-        agent = _find(source)
-        agent = agent() if isinstance(agent, type) else agent
-        self._predict = getattr(agent, "predict", agent)
-        needs: str | Sequence[str] = getattr(agent, "needs", ())
-        self._annotators: list[Stage] = []
-        for need in [needs] if isinstance(needs, str) else needs:
-            if need == "parse":
-                from uptake.agents.parser.pipeline import Parser
+        self.agent, self._path = find(source), Path(path)
+        self._acts: Sequence[str] = ()
+        self._predict = getattr(self.agent, "predict", self.agent)
+        if not callable(self._predict):
+            raise InputError(f"{source} is no agent: it has no predict(utterance, history)")
+        needs: str | Sequence[str] = getattr(self.agent, "needs", ())
+        self._annotators = [
+            self._annotator(need, parser) for need in ([needs] if isinstance(needs, str) else needs)
+        ]
 
-                settings = model.manifest.settings
-                self._annotators.append(Parser(parser or settings.parser or settings.language))
-            elif need == FEATURES:
-                self._annotators.append(model.features)
-            else:
-                raise unknown("need", need, [FEATURES, "parse"])
+    def annotate(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
+        """Fill in what the agent needs."""
+        for annotate in self._annotators:
+            utterance, history = annotate(utterance, history)  # type: ignore[assignment]
+        return utterance, history
+
+    def predict(self, utterance: Utterance, history: History) -> Mapping[str, float]:
+        """Ask the agent."""
+        answer: Mapping[str, float] = self._predict(*self.annotate(utterance, history))
+        if not isinstance(answer, Mapping):
+            raise InputError(f"predict must return {{act: probability}}, not {answer!r:.60}")
+        return answer
 
     def __call__(self, utterance: Utterance, history: History) -> bytes:
         """Vote, or raise InputError if the agent's answer is no distribution over the acts."""
-        for annotate in self._annotators:
-            utterance, history = annotate(utterance, history)  # type: ignore[assignment]
-        answer = self._predict(utterance, history)
-        if strangers := answer.keys() - set(self._acts):
-            raise unknown("act", strangers.pop(), self._acts)
-        shares = np.array([answer.get(act, 0.0) for act in self._acts], float)
-        if not (np.isfinite(shares).all() and shares.min() >= 0 < shares.max()):
-            raise InputError("predict must return probabilities from 0 up, not all of them 0")
-        vote: bytes = np.log(np.maximum(shares / shares.max(), _LEAST)).astype("<f4").tobytes()
-        return vote
+        self._acts = self._acts or open_model(self._path).acts.leaves
+        return as_vote(self.predict(utterance, history), self._acts)
+
+    def _annotator(self, need: str, parser: str | None) -> Stage:
+        model = open_model(self._path)
+        if need == "parse":
+            from uptake.agents.parser.pipeline import Parser
+
+            settings = model.manifest.settings
+            return Parser(parser or settings.parser or settings.language)
+        if need != FEATURES:
+            raise unknown("need", need, [FEATURES, "parse"])
+        return model.features
 
 
-def _find(source: str) -> Any:
-    place, _, name = source.rpartition(":")
-    if not place.endswith(".py"):
-        return pkgutil.resolve_name(source)
-    names = runpy.run_path(place, run_name=Path(place).stem)
-    if name not in names:
-        raise InputError(f"{place} defines no {name!r}")
-    return names[name]
+def as_vote(answer: Mapping[str, float], acts: Sequence[str], least: float = _LEAST) -> bytes:
+    """Turn probabilities into scores. No act counts as less likely than `least` times the best."""
+    if strangers := answer.keys() - set(acts):
+        raise unknown("act", strangers.pop(), acts)
+    shares = np.array([answer.get(act, 0.0) for act in acts], float)
+    if not (np.isfinite(shares).all() and shares.min() >= 0 < shares.max()):
+        raise InputError("predict must return probabilities from 0 up, not all of them 0")
+    vote: bytes = np.log(np.maximum(shares / shares.max(), least)).astype("<f4").tobytes()
+    return vote
+
+
+def find(source: str) -> Any:
+    """Load "file.py:name", "module:name", an entry point, or a fitted agent. All are code."""
+    place, colon, name = source.rpartition(":")
+    if source.endswith(FITTED):
+        return pickle.loads(Path(source).read_bytes())
+    if not colon:
+        found = entry_points(group=GROUP)[source].load()
+    elif place.endswith(".py"):
+        names = runpy.run_path(place, run_name=f"uptake_agent_{Path(place).stem}")
+        if name not in names:
+            raise InputError(f"{place} defines no {name!r}")
+        found = names[name]
+    else:
+        found = pkgutil.resolve_name(source)
+    return found() if isinstance(found, type) else found

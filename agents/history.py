@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from uptake.agents.examples import Labels, Progress, Table, turns
 from uptake.agents.features.lexical import LexicalFeatures
-from uptake.agents.learner import HISTORY, Array, Dialogues, Learner
+from uptake.agents.learner import Array, Dialogues, Learner
 from uptake.agents.tbl.committee import Committee
-from uptake.bus.values import Utterance
+from uptake.bus.values import HISTORY, Utterance
 
 FOLDS = 3
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from uptake.bus.values import History, Hypothesis, Utterance
+from uptake.bus.values import MAX_CHARACTERS, History, Hypothesis, Utterance
 
 Array = NDArray[Any]
 Scores = NDArray[np.float32]
@@ -18,8 +18,8 @@ Scores = NDArray[np.float32]
 Files = Mapping[str, bytes]
 Dialogues = Sequence[Sequence[Utterance]]
 
-HISTORY = 8
-"""How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
+_WORTH_BATCHING = 3
+_ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest way to a sum
 
 
 class Learner(ABC):
@@ -52,6 +52,10 @@ class Learner(ABC):
         """Vote on the bus, with the scores as little-endian float32."""
         return self.scores(utterance, history).tobytes()
 
+    def votes(self, utterances: Sequence[Utterance]) -> list[bytes]:
+        """Vote on many utterances whose features are filled in, as a fast agent can."""
+        return [self(utterance, ()) for utterance in utterances]
+
 
 class FeatureLearner(Learner):
     """A learner that reads features alone, and weighs a recogniser's hypotheses by their scores."""
@@ -68,6 +72,35 @@ class FeatureLearner(Learner):
         each = np.array([self.score_features(hypothesis.features) for hypothesis in nbest])
         mixed: Scores = np.array(shares(nbest), np.float32) @ each
         return mixed
+
+
+class RowLearner(FeatureLearner):
+    """A learner whose scores are a sum of rows of a table."""
+
+    table: Scores
+
+    @abstractmethod
+    def rows(self, features: Sequence[str]) -> list[int]:
+        """Find the rows, at least one, that count for these features."""
+
+    def score_features(self, features: Sequence[str]) -> Scores:
+        """Add up the rows."""
+        rows = self.rows(features)
+        scores: Scores = _ONES[: len(rows)].dot(self.table.take(rows, 0))
+        return scores
+
+    def votes(self, utterances: Sequence[Utterance]) -> list[bytes]:
+        """Vote on many utterances in a few numpy calls."""
+        if len(utterances) < _WORTH_BATCHING or any(utterance.nbest for utterance in utterances):
+            return super().votes(utterances)
+        rows: list[int] = []
+        starts = []
+        for utterance in utterances:
+            starts.append(len(rows))
+            rows += self.rows(utterance.features)
+        data = np.add.reduceat(self.table.take(rows, 0), starts).tobytes()
+        size = 4 * len(self.acts)
+        return [data[start : start + size] for start in range(0, len(data), size)]
 
 
 def shares(nbest: Sequence[Hypothesis]) -> list[float]:

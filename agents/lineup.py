@@ -5,12 +5,12 @@ from typing import cast, get_args
 
 from uptake.agents.arbiter.race import Arbiter
 from uptake.agents.features.lexical import CONTEXT
-from uptake.agents.learner import HISTORY
 from uptake.agents.model import Model
-from uptake.agents.roster import FEATURES, OFFLINE, PARSE_FEATURES, PARSER, ROSTER
+from uptake.agents.roster import FEATURES, OFFLINE, PARSE_FEATURES, PARSER, ROSTER, guest_name
 from uptake.bus.crew import StageSpec
 from uptake.bus.errors import InputError, unknown
 from uptake.bus.routes import ActorSpec, Place
+from uptake.bus.values import HISTORY
 
 Placement = str | Mapping[str, str]
 """Where the fast agents run, or the stages that get an actor of their own, and where."""
@@ -21,7 +21,7 @@ _PLACES = get_args(Place)
 class Lineup:
     """By default, every live agent of the model that is installed. `missing` lists the others.
 
-    An agent named "file.py:name" or "module:name" is a guest: a user's own, which gets a process.
+    A guest is a user's own agent, and gets a process.
     """
 
     def __init__(
@@ -43,8 +43,7 @@ class Lineup:
         self.fast = tuple(a for a in self.agents if a in ROSTER and ROSTER[a].after == FEATURES)
 
     def _admit(self, agent: str, live: list[str]) -> None:
-        if ":" in agent:
-            name = agent.rpartition(":")[2]
+        if name := guest_name(agent):
             if name in (*ROSTER, *self._guests, FEATURES, PARSER, PARSE_FEATURES):
                 raise InputError(f"the name of the agent {agent!r} is taken; rename it")
             self._guests[name] = agent

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
+from uptake.agents.arbiter.floor import TurnTaking
 from uptake.agents.arbiter.pool import Calibration, Pool
 from uptake.agents.features.lexical import LexicalFeatures
 from uptake.agents.learner import Learner
@@ -15,6 +16,7 @@ from uptake.agents.roster import FEATURES, PARSE_FEATURES, PARSER, ROSTER
 from uptake.agents.storage import Manifest, Stored, read_manifest
 from uptake.bus.crew import Stage
 from uptake.bus.errors import ModelError
+from uptake.bus.values import History, Utterance
 from uptake.grammars.definitions import FeatureSet
 from uptake.grammars.words import Words
 
@@ -53,6 +55,11 @@ class Model:
         return Pool(calibration)
 
     @cached_property
+    def turn_taking(self) -> TurnTaking | None:
+        """Load what makes the turn decisions, if the acts allow them."""
+        return TurnTaking.of(self.acts, self.manifest.language)
+
+    @cached_property
     def features(self) -> LexicalFeatures:
         """Load the parse-free feature extractor."""
         clusters: dict[str, str] | None = self._read("clusters.json", dict[str, str] | None)  # type: ignore[arg-type]
@@ -81,6 +88,11 @@ class Model:
             kind = pkgutil.resolve_name(ROSTER[agent].learner)
             self._learners[agent] = kind.load(self.files(agent), self.acts.leaves)
         return self._learners[agent]
+
+    def tbl_act(self, utterance: Utterance, history: History) -> str:
+        """Give the act by which a turn enters a history, unless one was given."""
+        tbl = self.learner("tbl")
+        return tbl.act(tbl.scores(*self.features(utterance, history)))
 
     def stage(self, name: str, parser: str | None = None) -> Stage:
         """Load an annotator or an agent. `parser` replaces the pipeline that training used."""

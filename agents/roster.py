@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 
 FEATURES, PARSER, PARSE_FEATURES = "features", "parser", "parse_features"
 OFFLINE = "tbl-offline"
@@ -36,3 +37,19 @@ ROSTER = {
     "tbl-parse": Member(_TBL, PARSE_FEATURES),
     OFFLINE: Member(_TBL, FEATURES),
 }
+
+GROUP, FITTED = "uptake.agents", ".agent"
+"""The entry points that name users' agents, and the suffix of one that has been fitted."""
+
+
+def guest_name(source: str) -> str | None:
+    """Name a user's own agent, or give None if this names none."""
+    if source.endswith(FITTED):
+        return Path(source).stem
+    if ":" in source:
+        return source.rpartition(":")[2]
+    if source in ROSTER:
+        return None
+    from importlib.metadata import entry_points
+
+    return source if source in entry_points(group=GROUP).names else None

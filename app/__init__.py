@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from uptake.agents.settings import NeuralSettings, Settings, TblSettings
     from uptake.batch import BatchTagger
-    from uptake.bus.errors import BusError, InputError, ModelError, UptakeError
+    from uptake.bus.errors import BusError, InputError, ModelError, Overloaded, UptakeError
     from uptake.bus.values import Decision, Hypothesis, Utterance, Vote
     from uptake.corpora.corpus import Corpus
     from uptake.dialogue import Dialogue
     from uptake.evaluation import evaluate
     from uptake.mail.assistant import MailAssistant
     from uptake.recognizer import Recognizer
+    from uptake.service.client import connect
+    from uptake.service.server import Server
     from uptake.simulation.run import simulate
     from uptake.training import cross_validate, train
 
@@ -20,13 +22,15 @@ if TYPE_CHECKING:
 _HOMES = {
     "agents.settings": ("NeuralSettings", "Settings", "TblSettings"),
     "batch": ("BatchTagger",),
-    "bus.errors": ("BusError", "InputError", "ModelError", "UptakeError"),
+    "bus.errors": ("BusError", "InputError", "ModelError", "Overloaded", "UptakeError"),
     "bus.values": ("Decision", "Hypothesis", "Utterance", "Vote"),
     "corpora.corpus": ("Corpus",),
     "dialogue": ("Dialogue",),
     "evaluation": ("evaluate",),
     "mail.assistant": ("MailAssistant",),
     "recognizer": ("Recognizer",),
+    "service.client": ("connect",),
+    "service.server": ("Server",),
     "simulation.run": ("simulate",),
     "training": ("cross_validate", "train"),
 }
@@ -42,12 +46,15 @@ __all__ = [
     "MailAssistant",
     "ModelError",
     "NeuralSettings",
+    "Overloaded",
     "Recognizer",
+    "Server",
     "Settings",
     "TblSettings",
     "UptakeError",
     "Utterance",
     "Vote",
+    "connect",
     "cross_validate",
     "evaluate",
     "simulate",

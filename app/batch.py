@@ -11,15 +11,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from uptake import catalogue
+from uptake.agents.arbiter.pool import Belief
 from uptake.agents.arbiter.race import Race
 from uptake.agents.features.following import following
-from uptake.agents.learner import HISTORY
 from uptake.agents.lineup import Lineup
 from uptake.agents.roster import OFFLINE
 from uptake.bus.crew import Crew
 from uptake.bus.errors import InputError, ModelError
 from uptake.bus.messages import Request
-from uptake.bus.values import Decision, History, Utterance
+from uptake.bus.values import (
+    FLOOR_THRESHOLD,
+    HISTORY,
+    REPLY_THRESHOLD,
+    Decision,
+    History,
+    Thresholds,
+    Utterance,
+)
 
 OPEN_DIALOGUES = 10_000
 _CHUNK = 256
@@ -62,9 +70,12 @@ class BatchTagger:
         policy: str = "cascade",
         parser: str | None = None,
         offline: bool = False,
+        floor_threshold: float = FLOOR_THRESHOLD,
+        reply_threshold: float = REPLY_THRESHOLD,
     ) -> None:
         """With `offline`, it also reads what came after each utterance."""
         self.model = catalogue.find(model)
+        self._thresholds = Thresholds(floor_threshold, reply_threshold)
         if offline and OFFLINE not in self.model.manifest.agents:
             raise InputError(
                 f"the model {self.model.path} can't tag offline; train it with --offline"
@@ -125,27 +136,40 @@ class BatchTagger:
         decisions: dict[int, Decision] = {}
         waves: dict[tuple[str, ...], list[tuple[int, Race]]] = defaultdict(list)
 
-        def step(place: int, race: Race, votes: Iterable[tuple[str, bytes]]) -> None:
-            if isinstance(action := race.step(votes, 0.0, _no_time), Decision):
+        def step(
+            place: int, race: Race, votes: Iterable[tuple[str, bytes]], pooled: Belief | None = None
+        ) -> None:
+            if isinstance(action := race.step(votes, 0.0, _no_time, pooled), Decision):
                 decisions[place] = action
             else:
                 waves[race.pending].append((place, race))
 
-        for place, (entry, *votes) in enumerate(zip(entries, *columns, strict=True)):
+        beliefs = arbiter.pool.believe_many(arbiter.opening.agents, columns, len(entries))
+        for place, (entry, belief, *votes) in enumerate(
+            zip(entries, beliefs, *columns, strict=True)
+        ):
             if entry.utterance.act:
                 decisions[place] = arbiter.certain(entry.utterance.act, "given")
             elif silence := arbiter.for_silence(entry.utterance):
                 decisions[place] = silence
             else:
                 (race := Race(arbiter)).start(_no_time)
-                step(place, race, zip(arbiter.opening.agents, votes, strict=True))
+                step(place, race, zip(arbiter.opening.agents, votes, strict=True), belief)
         while waves:
             agents, wave = waves.popitem()
             self._crew.warm([entries[place].utterance for place, _ in wave], self._plan(agents))
             for place, race in wave:
                 entry = entries[place]
                 step(place, race, self._votes(agents, entry.utterance, entry.history).items())
-        return [decisions[place] for place in range(len(entries))]
+        ordered = [decisions[place] for place in range(len(entries))]
+        if not (turn_taking := self.model.turn_taking):
+            return ordered
+        return [
+            decision
+            if entry.utterance.act
+            else turn_taking(decision, entry.utterance, entry.history, self._thresholds)
+            for decision, entry in zip(ordered, entries, strict=True)
+        ]
 
     def _opening_votes(
         self, agent: str, entries: list[_Entry], hindsight: Iterator[bytes] | None
@@ -154,8 +178,7 @@ class BatchTagger:
             return [entry.tbl for entry in entries]
         if hindsight and agent == OFFLINE:
             return list(islice(hindsight, len(entries)))
-        learner = self.model.learner(agent)
-        return [learner(entry.utterance, entry.history) for entry in entries]
+        return self.model.learner(agent).votes([entry.utterance for entry in entries])
 
     def _votes(
         self, agents: tuple[str, ...], utterance: Utterance, history: History

@@ -2,25 +2,26 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable, Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from uptake.agents.learner import HISTORY
-from uptake.agents.model import Model
-from uptake.bus.values import History, Utterance, Vote
+from uptake.bus.values import HISTORY, History, Utterance
 
 
 class Context:
     """A turn's act is the given one or else TBL's, so it doesn't depend on load or deadline.
 
     Nor need anyone wait for it. A turn takes its place as soon as its call begins, and if the next
-    call comes before TBL's vote does, that call asks TBL itself.
+    call comes before TBL's vote does, that call asks TBL itself. A client has no TBL, and leaves
+    that to the server.
     """
 
-    __slots__ = ("_lock", "_model", "_said", "_turns")
+    __slots__ = ("_lock", "_said", "_tagger", "_turns")
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, tagger: Callable[[Utterance, History], str] | None) -> None:
+        self._tagger = tagger
         self._lock = threading.Lock()
         # Longer than a history, so that withdrawing a turn brings an older one back.
         self._turns: deque[Utterance] = deque(maxlen=2 * HISTORY)
@@ -30,24 +31,23 @@ class Context:
         """Give the history so far, and then add an utterance to it."""
         with self._lock:
             turns = self._turns
-            if turns and turns[-1].act is None:
-                model = self._model
-                scores = model.learner("tbl").scores(*model.features(turns[-1], tuple(turns)[:-1]))
-                turns[-1] = replace(turns[-1], act=model.learner("tbl").act(scores))
+            if self._tagger and turns and turns[-1].act is None:
+                turns[-1] = replace(turns[-1], act=self._tagger(turns[-1], tuple(turns)[:-1]))
             history = tuple(turns)[-HISTORY:]
             if utterance is not None:
                 turns.append(utterance)
                 self._said.append(utterance)
         return history
 
-    def label(self, utterance: Utterance, votes: tuple[Vote, ...]) -> None:
-        """Save the next call some work, with TBL's vote on the latest utterance."""
-        for vote in votes:
-            if vote.agent == "tbl":
-                with self._lock:
-                    if self._turns and self._turns[-1] is utterance:
-                        self._turns[-1] = replace(utterance, act=vote.act)
-                return
+    def label(self, acts: Iterable[tuple[Utterance, str]]) -> None:
+        """Save a later call some work, with TBL's acts for turns that have none."""
+        with self._lock:
+            turns = self._turns
+            for utterance, act in acts:
+                for place in range(len(turns) - 1, -1, -1):
+                    if turns[place] is utterance:
+                        turns[place] = replace(utterance, act=act)
+                        break
 
     def withdraw(self, utterance: Utterance) -> None:
         """Take back an utterance whose call failed or was cancelled."""
@@ -56,3 +56,13 @@ class Context:
                 if said is utterance:
                     del self._said[place], self._turns[place]
                     return
+
+
+class Call(Struct, gc=False):
+    """One call of `tag`, which began at `started` on the monotonic clock and may take `seconds`."""
+
+    utterance: Utterance
+    history: History
+    context: Context
+    started: float
+    seconds: float

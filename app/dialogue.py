@@ -2,20 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from uptake.agents.arbiter.race import Race
 from uptake.bus.errors import BusError, InputError
-from uptake.bus.values import Decision, History, Hypothesis, Utterance, Vote, check_text, ranked
-from uptake.context import Context
-
-if TYPE_CHECKING:
-    from uptake.recognizer import Recognizer
+from uptake.bus.values import Decision, History, Hypothesis, Utterance, check_text, ranked
+from uptake.context import Call, Context
 
 DEADLINE_MS = 20.0
 MAX_DEADLINE_MS = 3_600_000
 
 NBest = Sequence[Hypothesis | Mapping[str, Any] | tuple[str, float]]
+
+
+class Judge(Protocol):
+    """What decides for a dialogue: a referee in this process, or servers."""
+
+    @property
+    def closed(self) -> bool:
+        """Say whether it has been closed."""
+
+    def decide(self, call: Call) -> Decision:
+        """Block until the decision."""
+
+    async def adecide(self, call: Call) -> Decision:
+        """Suspend until the decision."""
+
+    def noted(self, context: Context, history: History) -> None:
+        """Hear that a dialogue has this history now."""
 
 
 class Dialogue:
@@ -24,9 +37,9 @@ class Dialogue:
     Turns enter the history in the order in which their calls begin, from any thread or task.
     """
 
-    def __init__(self, recognizer: "Recognizer") -> None:
-        self._recognizer, self._referee = recognizer, recognizer.referee
-        self._context = Context(recognizer.model)
+    def __init__(self, judge: Judge, context: Context, owner: object) -> None:
+        self._judge, self._context = judge, context
+        self._owner = owner  # which closes the judge when nothing refers to it any more
 
     @property
     def history(self) -> History:
@@ -40,7 +53,7 @@ class Dialogue:
         if act is not None:
             check_text(act, "the act")
         utterance = Utterance(text, speaker, act, given=True)
-        self._note(utterance, self._context.enter(utterance))
+        self._judge.noted(self._context, (*self._context.enter(utterance), utterance))
         self._context.enter()  # works the act out now, and not against the next deadline
 
     def tag(
@@ -58,17 +71,14 @@ class Dialogue:
 
         `nbest` takes the place of `text`. An interim transcript (`final=False`) stays out of the
         history. Raises InputError for bad input, and never for anything that an agent does.
+        A server may raise Overloaded.
         """
-        race, utterance = self._begin(text, speaker, deadline_ms, nbest, state, system_speaking)
-        history = self._context.enter(utterance if final else None)
+        call = self._begin(text, speaker, deadline_ms, nbest, final, state, system_speaking)
         try:
-            decision = self._referee.run(race, utterance, history)
+            return self._judge.decide(call)
         except BaseException:
-            self._context.withdraw(utterance)
+            self._context.withdraw(call.utterance)
             raise
-        if final:
-            self._note(utterance, history, decision.votes)
-        return decision
 
     async def atag(
         self,
@@ -82,16 +92,12 @@ class Dialogue:
         system_speaking: bool = False,
     ) -> Decision:
         """Do as `tag` does without blocking the event loop. If cancelled, it leaves no turn."""
-        race, utterance = self._begin(text, speaker, deadline_ms, nbest, state, system_speaking)
-        history = self._context.enter(utterance if final else None)
+        call = self._begin(text, speaker, deadline_ms, nbest, final, state, system_speaking)
         try:
-            decision = await self._referee.arun(race, utterance, history)
+            return await self._judge.adecide(call)
         except BaseException:
-            self._context.withdraw(utterance)
+            self._context.withdraw(call.utterance)
             raise
-        if final:
-            self._note(utterance, history, decision.votes)
-        return decision
 
     def _begin(
         self,
@@ -99,11 +105,12 @@ class Dialogue:
         speaker: str,
         deadline_ms: float,
         nbest: NBest | None,
+        final: bool,
         state: str | None,
         system_speaking: bool,
-    ) -> tuple[Race, Utterance]:
+    ) -> Call:
         started = monotonic()
-        if self._referee.hub.closed:
+        if self._judge.closed:
             raise BusError("the recognizer is closed")
         check_deadline(deadline_ms)
         check_text(text)
@@ -113,12 +120,12 @@ class Dialogue:
         hypotheses = ranked(nbest) if nbest else ()
         if hypotheses:
             text = hypotheses[0].text
-        utterance = Utterance(text, speaker, None, False, hypotheses, state, bool(system_speaking))
-        return Race(self._referee.arbiter, started, float(deadline_ms) / 1000), utterance
-
-    def _note(self, utterance: Utterance, history: History, votes: tuple[Vote, ...] = ()) -> None:
-        self._context.label(utterance, votes)
-        self._recognizer.supervisor.warm_later(id(self), (*history, utterance))
+        speaking, context = bool(system_speaking), self._context
+        utterance = Utterance(
+            text, speaker, None, False, hypotheses, state, speaking, (), (), not final
+        )
+        history = context.enter(utterance if final else None)
+        return Call(utterance, history, context, started, float(deadline_ms) / 1000)
 
 
 def check_deadline(deadline_ms: float, offline: bool = False) -> None:

@@ -12,6 +12,7 @@ from uptake import catalogue, metrics
 from uptake.agents.examples import Steps, silently
 from uptake.agents.learner import Array, Dialogues
 from uptake.agents.lineup import Lineup
+from uptake.agents.roster import guest_name
 from uptake.batch import BatchTagger
 from uptake.bus.errors import InputError
 from uptake.bus.values import Decision
@@ -161,7 +162,7 @@ def evaluate(
     return Report(
         **{field: getattr(summary, field) for field in summary.__struct_fields__},
         dialogues=len(dialogues),
-        agents={name.rpartition(":")[2]: each.summary() for name, each in alone.items()},
+        agents={guest_name(name) or name: each.summary() for name, each in alone.items()},
         acts=together.by_act(),
         reasons=dict(Counter(d.reason for d in together.decisions).most_common()),
     )

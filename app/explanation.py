@@ -113,7 +113,7 @@ def _reasons(learner: Learner, features: Sequence[str]) -> list[str]:
             if present.issuperset(rule.when)
         ]
         rules = [rule for member in learner.members for rule in member]
-        last = enumerate(learner.last_rules(features), 1)
+        last = enumerate(learner.rows(features), 1)
         return fired + [f"member {m} ends on: {wording.rule(rules[n])}" for m, n in last if m > 1]
     if isinstance(learner, Tree):
         path = [learner.nodes[number] for number in learner.path(features)]
@@ -129,7 +129,7 @@ def _reasons(learner: Learner, features: Sequence[str]) -> list[str]:
     if isinstance(learner, Weights) and len(learner.acts) > 1:
         second, best = learner.score_features(features).argsort()[-2:]
         rows = learner.rows(features)
-        margins = learner.weights[rows, best] - learner.weights[rows, second]
+        margins = learner.table[rows, best] - learner.table[rows, second]
         return [f"the strongest evidence for it (+) and for {learner.acts[second]} (-):"] + [
             f"{margins[i]:+6.2f}  {wording.feature(learner.names[rows[i]])}"
             for i in (-abs(margins)).argsort()[:_STRONGEST]

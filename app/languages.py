@@ -22,6 +22,7 @@ from uptake.grammars.language import Language
 from uptake.grammars.prompts import Prompts
 from uptake.grammars.words import Words
 from uptake.mail import dates
+from uptake.mail.assistant import model_for
 from uptake.mail.boxes.base import FOLDERS, INBOX, Envelope, Person, Query
 from uptake.mail.boxes.memory import Demo, Memory
 from uptake.mail.boxes.opening import open_mailbox
@@ -87,7 +88,7 @@ def problems(language: str | Path, model: str | None = None) -> Iterator[str]:
     yield from found
     if commands:
         yield from (f"commands.yaml: {problem}" for problem in _in_commands(commands))
-        yield from _in_model(commands, model or f"mail-{folder.name}")
+        yield from _in_model(commands, model or model_for(folder))
     if knowledge and commands:
         forms = {"stem", *(shape.form for shape in commands.wildcards.values())} - {"plain"}
         yield from _lacks("mail.toml: the form", forms, knowledge.forms)

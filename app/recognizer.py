@@ -8,8 +8,10 @@ from typing import Self
 
 from uptake import catalogue
 from uptake.agents.lineup import Lineup, Placement
-from uptake.bus.supervisor import Health, Supervisor
+from uptake.bus.supervisor import Health
+from uptake.bus.values import FLOOR_THRESHOLD, REPLY_THRESHOLD, Thresholds
 from uptake.bus.waiting import wait_for_news
+from uptake.context import Context
 from uptake.dialogue import Dialogue
 from uptake.referee import Referee
 
@@ -30,19 +32,25 @@ class Recognizer:
         parser: str | None = None,
         fallback: bool = True,
         patience_s: float = 2.0,
+        floor_threshold: float = FLOOR_THRESHOLD,
+        reply_threshold: float = REPLY_THRESHOLD,
     ) -> None:
         """Block until every agent is ready. Raises an UptakeError if one can't start."""
         self.model = catalogue.find(model)
         lineup = Lineup(self.model, agents, parser)
         self.agents, self.missing = lineup.agents, tuple(lineup.missing)
-        self.referee = Referee(lineup, lineup.arbiter(policy, fallback), placement)
-        self.supervisor = Supervisor(self.referee.hub, patience_s)
+        arbiter, thresholds = (
+            lineup.arbiter(policy, fallback),
+            Thresholds(floor_threshold, reply_threshold),
+        )
+        self.referee = Referee(lineup, arbiter, placement, thresholds, patience_s)
+        self.supervisor = self.referee.supervisor
         self._close = weakref.finalize(self, self.supervisor.close)
         self.referee.warm_up()
 
     def dialogue(self) -> Dialogue:
         """Begin a dialogue. It shares nothing with any other."""
-        return Dialogue(self)
+        return Dialogue(self.referee, Context(self.model.tbl_act), self)
 
     def health(self) -> dict[str, Health]:
         """Report on each actor, by the stages that it hosts."""

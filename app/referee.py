@@ -10,8 +10,10 @@ from uptake.bus.crew import Crew
 from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
 from uptake.bus.messages import Request
-from uptake.bus.values import Decision, History, Utterance
+from uptake.bus.supervisor import Supervisor
+from uptake.bus.values import Decision, History, Thresholds, Utterance
 from uptake.bus.waiting import LoopWaiter, ThreadWaiter
+from uptake.context import Call, Context
 
 # After a pause in the speech, waking a thread can take half a millisecond. Under a tighter deadline
 # than this, "auto" placement spares the fast agents that hop.
@@ -21,12 +23,41 @@ _TIGHT_S = 0.003
 class Referee:
     """Runs in the caller's thread or task, so that a deadline hangs on nothing else."""
 
-    def __init__(self, lineup: Lineup, arbiter: Arbiter, placement: Placement) -> None:
+    def __init__(
+        self,
+        lineup: Lineup,
+        arbiter: Arbiter,
+        placement: Placement,
+        thresholds: Thresholds,
+        patience_s: float,
+    ) -> None:
+        """Start the actors, and block until they are ready."""
+        self._turn_taking, self._thresholds = lineup.model.turn_taking, thresholds
         self._tight_s = _TIGHT_S if placement == "auto" else 0.0
         actors = lineup.actors("thread" if placement == "auto" else placement)
         self._direct = Crew(lineup.stages([*lineup.fast, "tbl"]))
         self.hub, self.arbiter = Hub(actors), arbiter
         self._threads, self._loops = ThreadWaiter(self.hub), LoopWaiter(self.hub)
+        self.supervisor = Supervisor(self.hub, patience_s)
+
+    @property
+    def closed(self) -> bool:
+        """Say whether the bus is closed."""
+        return self.hub.closed
+
+    def decide(self, call: Call) -> Decision:
+        """Block until the decision."""
+        race = Race(self.arbiter, call.started, call.seconds)
+        return self._finish(call, self.run(race, call.utterance, call.history))
+
+    async def adecide(self, call: Call) -> Decision:
+        """Suspend until the decision."""
+        race = Race(self.arbiter, call.started, call.seconds)
+        return self._finish(call, await self.arun(race, call.utterance, call.history))
+
+    def noted(self, context: Context, history: History) -> None:
+        """Have idle agents cache a dialogue's history."""
+        self.supervisor.warm_later(id(context), history)
 
     def warm_up(self) -> None:
         """Exercise the fast path, whose first runs are several times slower than the rest."""
@@ -46,7 +77,7 @@ class Referee:
         eta = partial(self.hub.eta, utterance, history)
         action: Ask | Decision = race.start(eta)
         while isinstance(action, Ask):
-            self._ask(action, race, ticket, utterance, history)
+            self.ask(action, race, ticket, utterance, history)
             if not ticket.outcomes and race.pending:
                 waiter.wait(ticket, race.closes)
             action = race.step(ticket.take(), monotonic(), eta)
@@ -60,15 +91,25 @@ class Referee:
         with self._loops.ticket() as (ticket, news):
             action: Ask | Decision = race.start(eta)
             while isinstance(action, Ask):
-                self._ask(action, race, ticket, utterance, history)
+                self.ask(action, race, ticket, utterance, history)
                 if not ticket.outcomes and race.pending:
                     await self._loops.wait(ticket, news, race.closes)
                 action = race.step(ticket.take(), monotonic(), eta)
         return action
 
-    def _ask(
+    def _finish(self, call: Call, decision: Decision) -> Decision:
+        utterance, history = call.utterance, call.history
+        if not utterance.interim:
+            call.context.label([(utterance, v.act) for v in decision.votes if v.agent == "tbl"])
+            self.noted(call.context, (*history, utterance))
+        if self._turn_taking:
+            return self._turn_taking(decision, utterance, history, self._thresholds)
+        return decision
+
+    def ask(
         self, ask: Ask, race: Race, ticket: Ticket, utterance: Utterance, history: History
     ) -> None:
+        """Do what the arbiter asks for. The outcomes go on the ticket."""
         if ask.directly or (
             race.seconds < self._tight_s and ask is self.arbiter.opening and ask.agents
         ):

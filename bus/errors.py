@@ -19,6 +19,10 @@ class BusError(UptakeError):
     """A message is malformed, an actor can't start, or the bus is closed."""
 
 
+class Overloaded(BusError):
+    """A server had no time for the request, and refused it."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Make the error for a name that isn't among the known ones."""
     return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(known)}")

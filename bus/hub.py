@@ -57,7 +57,7 @@ class Hub:
         self.socket.linger = 0
         self.socket.router_mandatory = True
         self.socket.maxmsgsize = MAX_FRAME_BYTES
-        self.descriptor = self.socket.fileno()
+        self.descriptors = [self.socket.fileno()]
         self.peers: dict[bytes, Link] = {}
         self.closed = False
 

@@ -5,15 +5,21 @@ They form no cycles, so the garbage collector is told to pass over them.
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, convert
+from msgspec import Meta, Struct, convert
 
 from uptake.bus.errors import InputError, unknown
 
 MAX_CHARACTERS = 5000
 MAX_HYPOTHESES = 50
+FLOOR_THRESHOLD, REPLY_THRESHOLD = 0.25, 0.5  # to talk over someone is worse than to stop for a nod
+HISTORY = 8
+"""How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
+
 _KEPT_HYPOTHESES, _LEAST_OF_BEST = 5, 0.05
+
+Text = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
 
 
 class Token(Struct, frozen=True, array_like=True, gc=False):
@@ -30,7 +36,7 @@ class Token(Struct, frozen=True, array_like=True, gc=False):
 class Hypothesis(Struct, frozen=True, omit_defaults=True, gc=False):
     """One entry of a speech recogniser's n-best list. Scores are weights, not logarithms."""
 
-    text: str
+    text: Text
     score: float = 1.0
     features: tuple[str, ...] = ()
 
@@ -43,15 +49,16 @@ class Utterance(Struct, frozen=True, omit_defaults=True, gc=False):
     to the agents that need them. `nbest` is sorted, best first.
     """
 
-    text: str
-    speaker: str = ""
-    act: str | None = None
+    text: Text
+    speaker: Text = ""
+    act: Text | None = None
     given: bool = False
     nbest: tuple[Hypothesis, ...] = ()
-    state: str | None = None
+    state: Text | None = None
     system_speaking: bool = False
     features: tuple[str, ...] = ()
     parse: tuple[Token, ...] = ()
+    interim: bool = False
 
 
 History = tuple[Utterance, ...]
@@ -82,6 +89,10 @@ class Decision(Struct, frozen=True, gc=False):
     odds: list[float]
     leaves: tuple[str, ...]
     branches: Mapping[str, tuple[str, ...]]
+    takes_floor: bool | None = None
+    expects_reply: bool | None = None
+    floor_probability: float | None = None
+    reply_probability: float | None = None
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -101,6 +112,18 @@ class Decision(Struct, frozen=True, gc=False):
             f"candidates={self.candidates}, agent={self.agent!r}, reason={self.reason!r}, "
             f"elapsed_ms={self.elapsed_ms:.2f})"
         )
+
+
+class Thresholds(Struct, frozen=True):
+    """The probabilities from which `takes_floor` and `expects_reply` are true."""
+
+    floor: float = FLOOR_THRESHOLD
+    reply: float = REPLY_THRESHOLD
+
+    def __post_init__(self) -> None:
+        for value in (self.floor, self.reply):
+            if not (isinstance(value, int | float) and 0 <= value <= 1):
+                raise InputError(f"a threshold must be from 0 to 1, not {value!r}")
 
 
 def check_text(text: object, what: str = "the utterance") -> None:

@@ -9,14 +9,24 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Protocol
 
-from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
 
 _FD_SETSIZE = 1024
 
 
-class _Doorbell:
+class Source(Protocol):
+    """Sockets that whoever waits on them drains: a hub, or a client's connections."""
+
+    descriptors: list[int]
+    closed: bool
+
+    def drain(self, own: Ticket | None = None) -> None:
+        """Take in whatever has arrived, and wake every caller with news, but for `own`."""
+
+
+class Doorbell:
     """A pipe by which another thread ends this one's wait."""
 
     def __init__(self) -> None:
@@ -29,31 +39,35 @@ class _Doorbell:
         with suppress(BlockingIOError):  # a full pipe is ringing already
             os.write(self._button, b".")
 
+    def answer(self) -> None:
+        """Stop the ringing. Call it only when the descriptor is readable."""
+        os.read(self.descriptor, 4096)
+
 
 class ThreadWaiter(threading.local):
     """Blocks the calling thread. Each thread sees its own doorbell."""
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Source) -> None:
         self._hub = hub
-        self._bell = _Doorbell()
+        self._bell = Doorbell()
         self.wake = self._bell.ring
 
     def wait(self, ticket: Ticket, until: float) -> None:
         """Return when the ticket has an outcome, or at `until` on the monotonic clock."""
         hub, bell = self._hub, self._bell.descriptor
         while not (ticket.outcomes or hub.closed) and (left := until - time.monotonic()) > 0:
-            if bell in _readable([hub.descriptor, bell], left):
-                os.read(bell, 4096)
+            if bell in readable([*hub.descriptors, bell], left):
+                self._bell.answer()
             hub.drain(ticket)
 
 
-def wait_for_news(hub: Hub, seconds: float) -> None:
+def wait_for_news(hub: Source, seconds: float) -> None:
     """Take in the next message, waiting at most this long for it."""
-    _readable([hub.descriptor], seconds)
+    readable(hub.descriptors, seconds)
     hub.drain()
 
 
-def _readable(descriptors: list[int], seconds: float) -> list[int]:
+def readable(descriptors: list[int], seconds: float) -> list[int]:
     """Wait at most this long. Only select times to the microsecond, and only low descriptors."""
     if max(descriptors) < _FD_SETSIZE:
         with suppress(OSError):  # the hub was closed under us
@@ -68,7 +82,7 @@ def _readable(descriptors: list[int], seconds: float) -> list[int]:
 class LoopWaiter:
     """Suspends a task. A loop watches the hub's descriptor while any of its tasks waits."""
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Source) -> None:
         self._hub = hub
         self._waiting: Counter[asyncio.AbstractEventLoop] = Counter()
 
@@ -82,7 +96,8 @@ class LoopWaiter:
                 loop.call_soon_threadsafe(news.set)
 
         if not self._waiting[loop]:
-            loop.add_reader(self._hub.descriptor, self._hub.drain)
+            for descriptor in self._hub.descriptors:
+                loop.add_reader(descriptor, self._hub.drain)
         self._waiting[loop] += 1
         try:
             yield Ticket(wake), news
@@ -90,7 +105,8 @@ class LoopWaiter:
             self._waiting[loop] -= 1
             if not self._waiting[loop]:
                 del self._waiting[loop]
-                loop.remove_reader(self._hub.descriptor)
+                for descriptor in self._hub.descriptors:
+                    loop.remove_reader(descriptor)
 
     async def wait(self, ticket: Ticket, news: asyncio.Event, until: float) -> None:
         """Return when the ticket may have an outcome, or at `until` on the monotonic clock."""

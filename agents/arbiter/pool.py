@@ -8,6 +8,7 @@ from msgspec import Struct
 from uptake.agents.learner import Array
 
 _SAFE_EXPONENT = 200.0
+_WORTH_BATCHING = 3
 
 
 class Blend(Struct, frozen=True):
@@ -73,6 +74,23 @@ class Pool:
             scores -= scores.max(1, keepdims=True)
         odds = np.exp(scores)
         return Belief(blend, odds, best, odds.dot(self._ones).tolist())
+
+    def believe_many(
+        self, voters: tuple[str, ...], columns: Sequence[Sequence[bytes]], count: int
+    ) -> list[Belief]:
+        """Pool the votes on many utterances at once. Each voter has a column of them."""
+        size = len(self._prior)
+        if count < _WORTH_BATCHING:
+            rows = ([vote[:size] for vote in votes] for votes in zip(*columns, strict=True))
+            each = [dict(zip(voters, row, strict=True)) for row in rows] or [{}] * count
+            return list(map(self.believe, each))
+        blend, matrix = self._compiled.get(voters) or self._compile(voters)
+        data = b"".join([self._prior * count, *[vote[:size] for c in columns for vote in c]])
+        scores = matrix.dot(np.frombuffer(data, "<f4").reshape(len(matrix), -1))
+        scores = scores.reshape(len(matrix), count, -1).swapaxes(0, 1)
+        odds = np.exp(scores - scores.max(2, keepdims=True))
+        parts = zip(odds, odds.argmax(2).tolist(), odds.sum(2).tolist(), strict=True)
+        return [Belief(blend, *part) for part in parts]
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
         blend = self.blend(voters)

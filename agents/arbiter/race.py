@@ -175,9 +175,16 @@ class Race:
         return tuple(self._pending)
 
     def step(
-        self, outcomes: Iterable[tuple[str, bytes | None]], now: float, eta: Eta
+        self,
+        outcomes: Iterable[tuple[str, bytes | None]],
+        now: float,
+        eta: Eta,
+        pooled: Belief | None = None,
     ) -> Ask | Decision:
-        """Take in what has arrived, and say what to do. A Decision ends the race."""
+        """Take in what has arrived, and say what to do. A Decision ends the race.
+
+        A caller that works in bulk may have `pooled` the fast agents' votes already.
+        """
         arbiter, votes, pending = self._arbiter, self._votes, self._pending
         first, elapsed_ms = arbiter.policy == "first", (now - self._started) * 1000
         in_time = now <= self.expires or self._direct
@@ -191,7 +198,8 @@ class Race:
                     votes[agent], self._arrivals[agent] = vote, elapsed_ms
         if pending and now < self.closes and not (first and votes):
             return _WAIT
-        belief = arbiter.pool.believe(votes)
+        whole = pooled and len(votes) == len(pooled.best) - 1
+        belief = pooled if pooled and whole else arbiter.pool.believe(votes)
         if pending or not in_time:
             reason = "deadline"
         elif arbiter.policy == "cascade":

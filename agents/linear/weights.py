@@ -7,13 +7,10 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from uptake.agents.learner import Array, FeatureLearner, Files, Scores, pack_array, unpack_array
+from uptake.agents.learner import Array, Files, RowLearner, pack_array, unpack_array
 from uptake.bus.costs import CACHE_SIZE
-from uptake.bus.values import MAX_CHARACTERS
 
 BIAS = "bias="
-
-_ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest way to a sum
 
 
 def spelling(word: str) -> list[str]:
@@ -23,12 +20,12 @@ def spelling(word: str) -> list[str]:
     ]
 
 
-class Weights(FeatureLearner):
+class Weights(RowLearner):
     """Row 0 is the bias. A known word's row includes its spelling, and any other is spelled."""
 
     def __init__(self, acts: Sequence[str], names: list[str], weights: Array) -> None:
         self.acts, self.names, self._stored = acts, names, weights
-        self.weights = np.ascontiguousarray(weights, np.float32)
+        self.table = np.ascontiguousarray(weights, np.float32)
         self._rows = dict(zip(names, range(len(names)), strict=True))
         self._spell = lru_cache(CACHE_SIZE)(self._spell_afresh)
 
@@ -42,12 +39,6 @@ class Weights(FeatureLearner):
             if word not in known:
                 rows += self._spell(word)
         return rows
-
-    def score_features(self, features: Sequence[str]) -> Scores:
-        """Add up the rows."""
-        rows = self.rows(features)
-        scores: Scores = _ONES[: len(rows)].dot(self.weights.take(rows, 0))
-        return scores
 
     def _spell_afresh(self, word: str) -> list[int]:
         return list(filter(None, map(self._rows.get, spelling(word))))

@@ -5,9 +5,9 @@ from enum import IntEnum
 
 from tokenizers import Tokenizer
 
-from uptake.agents.learner import HISTORY, shares
+from uptake.agents.learner import shares
 from uptake.agents.text import tidy
-from uptake.bus.values import Utterance
+from uptake.bus.values import HISTORY, Utterance
 
 WINDOW = HISTORY
 MAX_TOKENS = 64

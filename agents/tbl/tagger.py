@@ -12,9 +12,8 @@ import numpy as np
 
 from uptake.agents.learner import (
     Array,
-    FeatureLearner,
     Files,
-    Scores,
+    RowLearner,
     pack_array,
     pack_lines,
     unpack_array,
@@ -38,7 +37,7 @@ class Cue(msgspec.Struct, frozen=True):
     act: str
 
 
-class Tagger(FeatureLearner):
+class Tagger(RowLearner):
     """The tagger of Samuel et al., with a distribution from each member in place of a bare vote.
 
     A member's answer is that of its last rule to match, so all rules are tested at once, as bits of
@@ -63,10 +62,9 @@ class Tagger(FeatureLearner):
                     self._passes[feature] |= 1 << place * len(rules) + number
         self._shifts = [place * len(rules) for place in range(1, places)]
         self._up_to = [(1 << end) - 1 for end in itertools.accumulate(map(len, members))]
-        self._table = leaves.astype(np.float32)
-        self._ones = np.ones(len(members), np.float32)
+        self.table = leaves.astype(np.float32)
 
-    def last_rules(self, features: Sequence[str]) -> list[int]:
+    def rows(self, features: Sequence[str]) -> list[int]:
         """Find each member's last matching rule, numbered through the whole committee."""
         passed = reduce(or_, filter(None, map(self._passes.get, features)), 0) | self._untested
         fired = passed
@@ -75,14 +73,9 @@ class Tagger(FeatureLearner):
         # A member's first rule always fires, so the highest bit up to its end is its own.
         return [(fired & mask).bit_length() - 1 for mask in self._up_to]
 
-    def score_features(self, features: Sequence[str]) -> Scores:
-        """Add up the scores of the members' last rules."""
-        scores: Scores = self._ones.dot(self._table.take(self.last_rules(features), 0))
-        return scores
-
     def ballots(self, features: Sequence[str]) -> list[str]:
         """Give the act of each member's last matching rule, which is the paper's vote."""
-        return [self._rule_acts[number] for number in self.last_rules(features)]
+        return [self._rule_acts[number] for number in self.rows(features)]
 
     @cached_property
     def _rule_acts(self) -> list[str]:

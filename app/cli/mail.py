@@ -20,15 +20,8 @@ if TYPE_CHECKING:
 def mail(
     mailbox: options.MailboxArgument = None,
     language: options.MailLanguage = "en",
-    smtp: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL", help="Send through smtps://user@host. Without it, save drafts."
-        ),
-    ] = None,
-    sender: Annotated[
-        str | None, typer.Option("--from", metavar="ADDRESS", help="Your own address.")
-    ] = None,
+    smtp: options.Smtp = None,
+    sender: options.Sender = None,
     votes: Annotated[bool, typer.Option("--votes", help="Show each turn's votes.")] = False,
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the dialogue to a new transcript.")

@@ -9,7 +9,18 @@ import sys
 import typer
 
 from uptake.bus.errors import UptakeError
-from uptake.cli import demo, evaluate, explain, language, mail, simulate, tag, train
+from uptake.cli import (
+    demo,
+    evaluate,
+    explain,
+    language,
+    mail,
+    service,
+    simulate,
+    tag,
+    train,
+    wyoming,
+)
 from uptake.cli.screen import printable
 
 app = typer.Typer(
@@ -29,6 +40,12 @@ for command in (
     simulate.simulate,
     language.jsgf,
     language.check_language,
+    service.serve,
+    service.agent,
+    service.status,
+    service.watch,
+    service.keys,
+    wyoming.wyoming,
 ):
     app.command()(command)
 

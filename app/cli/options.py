@@ -45,6 +45,11 @@ MailboxArgument = Annotated[
         show_default=False,
     ),
 ]
+Smtp = Annotated[
+    str | None,
+    Option(metavar="URL", help="Send through smtps://user@host. Without it, save drafts."),
+]
+Sender = Annotated[str | None, Option("--from", metavar="ADDRESS", help="Your own address.")]
 TurnDeadline = Annotated[float, Option(metavar="MS", help="For understanding each act.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Spoken = Annotated[

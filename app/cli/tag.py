@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,11 @@ class _Line(msgspec.Struct):
     missed: tuple[str, ...]
     elapsed_ms: float
     slots: dict[str, str]
+    takes_floor: bool | None
+    expects_reply: bool | None
+
+
+_shown = attrgetter(*_Line.__struct_fields__[3:])
 
 
 def tag(
@@ -91,8 +97,7 @@ def _input_is_waiting() -> bool:
 
 
 def _as_json(dialogue: str, utterance: Utterance, decision: Decision) -> bytes:
-    fields = msgspec.structs.astuple(decision)[: len(_Line.__struct_fields__) - 3]
-    return _encode(_Line(dialogue, utterance.speaker, utterance.text, *fields)) + b"\n"
+    return _encode(_Line(dialogue, utterance.speaker, utterance.text, *_shown(decision))) + b"\n"
 
 
 def _as_text(_: str, utterance: Utterance, decision: Decision) -> bytes:

@@ -81,8 +81,7 @@ class MailAssistant:
             elif not isinstance(mailbox, Mailbox):
                 self._opened.append(mailbox := open_mailbox(mailbox))
             if not isinstance(recognizer, Recognizer):
-                model = recognizer or f"mail-{files.language(language).name}"
-                self._opened.append(recognizer := Recognizer(model))
+                self._opened.append(recognizer := Recognizer(recognizer or model_for(language)))
             matcher = grammar_of(recognizer)
             stop_words = matcher.commands.stop_words
             self._manager = Manager(mailbox, knowledge, stop_words, outbox, sender, today)
@@ -112,6 +111,10 @@ class MailAssistant:
         if system_speaking and moves[0].act == "accept":
             moves = moves[1:]
         return self._respond(self._manager.hear(moves), tuple(moves))
+
+    def reminder(self) -> str:
+        """Word the question that is still open, if any, for a voice that has fallen silent."""
+        return self._word(self._manager.open_question())
 
     def unsent(self) -> str:
         """Word the dictated text that would be lost if the dialogue ended now."""
@@ -149,6 +152,11 @@ class MailAssistant:
     def _word(self, says: list[Say]) -> str:
         short = self._manager.skilled
         return plain(" ".join(self._prompts.render(s.prompt, s.facts, short) for s in says))
+
+
+def model_for(language: str | Path) -> str:
+    """Name a language's mail model."""
+    return f"mail-{files.language(language).name}"
 
 
 @cache

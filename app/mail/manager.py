@@ -84,6 +84,12 @@ class Manager:
         """Say whether the user has lately needed no guidance."""
         return self._streak >= _SKILLED
 
+    def open_question(self) -> list[Say]:
+        """Give the question that waits for an answer, if there is one."""
+        if self._doubted:
+            return [Say("did_you_mean", act=self._doubted.act)]
+        return [self._question.say] if self._question else []
+
     def open(self) -> list[Say]:
         """Greet the user. Raises MailError if the mailbox can't be read."""
         self._mailbox.arrivals()

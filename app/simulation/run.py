@@ -14,13 +14,13 @@ from statistics import fmean
 from msgspec import Struct
 
 from uptake.agents.examples import Progress, Steps, quiet, silently
+from uptake.agents.roster import guest_name
 from uptake.agents.text import words
 from uptake.bus.errors import InputError
 from uptake.bus.values import Hypothesis, Utterance
 from uptake.dialogue import DEADLINE_MS
-from uptake.grammars import files
 from uptake.grammars.commands import Commands
-from uptake.mail.assistant import MailAssistant, speech
+from uptake.mail.assistant import MailAssistant, model_for, speech
 from uptake.mail.boxes.memory import Demo
 from uptake.recognizer import Recognizer
 from uptake.simulation.noise import Channel
@@ -201,7 +201,7 @@ def simulate(
     if dialogues < 1:
         raise InputError(f"there must be at least 1 dialogue, not {dialogues}")
     simulator = Simulator(language, word_error_rate, data)
-    model = model or f"mail-{files.language(language).name}"
+    model = model or model_for(language)
 
     def play(names: Sequence[str] | None) -> tuple[list[Played], Sequence[str]]:
         with Recognizer(model, agents=names, fallback=names is None or len(names) > 1) as live:
@@ -218,5 +218,5 @@ def simulate(
         word_error_rate=word_error_rate,
         seed=seed,
         real_wordings=sum(map(len, simulator.wording.real.values())),
-        agents={name.rpartition(":")[2]: Score.of(play([name])[0]) for name in each},
+        agents={guest_name(name) or name: Score.of(play([name])[0]) for name in each},
     ), played

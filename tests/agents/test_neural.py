@@ -3,9 +3,8 @@ import pytest
 import uptake
 from tests.conftest import toy_rows
 from uptake import catalogue
-from uptake.agents.learner import HISTORY
 from uptake.agents.neural.agent import Neural
-from uptake.bus.values import Hypothesis, Utterance
+from uptake.bus.values import HISTORY, Hypothesis, Utterance
 
 
 @pytest.fixture(scope="module")

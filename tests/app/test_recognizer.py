@@ -10,7 +10,7 @@ import pytest
 
 import uptake
 from tests.waiting import running, until
-from uptake.agents.learner import HISTORY
+from uptake.bus.values import HISTORY
 from uptake.replay import replay
 
 AMPLE = {"deadline_ms": 60_000}

@@ -1,0 +1,20 @@
+"""A language's turns.toml: words that bear on whose turn it is."""
+
+from msgspec import Struct
+
+from uptake.grammars import files
+
+
+class TurnCues(Struct, frozen=True, forbid_unknown_fields=True):
+    """The file's comments describe each list. A language without one goes by the acts alone."""
+
+    interruptions: list[str] = []
+    nods: list[str] = []
+    invitations: list[str] = []
+    speech_verbs: list[str] = []
+
+    @classmethod
+    def load(cls, language: str) -> "TurnCues":
+        """Read the file for a language code such as "en"."""
+        path = files.ROOT / language / "turns.toml"
+        return files.read(path, cls) if path.is_file() else cls()

@@ -1,0 +1,98 @@
+"""Score `takes_floor` beside its usual rivals: python -m scripts.conversation.floor DATA."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import typer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import uptake
+from scripts import report
+from scripts.benchmarks.peers import with_context
+from uptake.agents.examples import turns
+from uptake.agents.learner import Dialogues
+from uptake.agents.text import spoken
+from uptake.bus.values import History, Utterance
+
+NODS = ("b", "bk", "ba", "bh")
+NOD_WORDS = frozenset(
+    "uh-huh um-hum mm-hmm mhm yeah yes yep right okay ok oh uh um huh hm hmm sure really wow i see".split()  # noqa: SIM905
+)
+SPEECH = "The ticket comes with a number of conditions, and the first is"
+
+
+def counts(turn: Utterance, history: History) -> bool:
+    """Say whether a turn is scored: it follows a change of speaker, and its label is clear."""
+    return bool(history) and history[-1].speaker != turn.speaker and turn.act not in ("%", "aa")
+
+
+def rivals(train: Dialogues, scored: list[tuple[Utterance, History]]) -> dict[str, np.ndarray]:
+    """Decide by a word count, a word list, and a linear model trained on SwDA itself."""
+    seen = [turn for turn in turns(train) if counts(*turn)]
+    svm = make_pipeline(TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2)), LinearSVC(C=0.3))
+    svm.fit([with_context(*turn) for turn in seen], [turn.act not in NODS for turn, _ in seen])
+    said = [turn.text.split() for turn, _ in scored]
+    return {
+        "At least three words": np.array([len(words) >= 3 for words in said]),
+        "Not all in a word list": np.array([not NOD_WORDS.issuperset(words) for words in said]),
+        "Linear SVM trained on SwDA": svm.predict([with_context(*turn) for turn in scored]),
+    }
+
+
+def errors(data: Path, split: str) -> Iterator[list[str]]:
+    """Yield each method's errors on SwDA without case or punctuation."""
+    corpus = uptake.Corpus(data / "swda", spoken=True)
+    dialogues = corpus.split(split)
+    kept = np.array([counts(*turn) for turn in turns(dialogues)])
+    scored = [turn for turn in turns(dialogues) if counts(*turn)]
+    truth = np.array([turn.act not in NODS for turn, _ in scored])
+    answers = rivals(corpus.split("train"), scored)
+    named = [(str(number), turn) for number, each in enumerate(dialogues) for turn in each]
+    for name, agents in (("Uptake, fast agents", ["tbl", "linear"]), ("Uptake", None)):
+        decisions = uptake.BatchTagger(agents=agents).tag(named)
+        answers[name] = np.array([decision.takes_floor for decision in decisions])[kept]
+    for name, said in answers.items():
+        yield [name, *map(report.points, (said != truth, ~said[truth], said[~truth]))]
+
+
+def missed(texts: Iterable[str], agents: list[str] | None = None) -> list[str]:
+    """List the requests, said over the system's speech, that don't take the floor."""
+    tagger, context = (
+        uptake.BatchTagger(agents=agents),
+        Utterance(SPEECH, "system", "statement", True),
+    )
+    return [
+        text
+        for text in texts
+        if not list(tagger.tag([("", context), ("", Utterance(text, "user"))]))[-1].takes_floor
+    ]
+
+
+def stops() -> list[str]:
+    """Read the model-written requests."""
+    lines = Path(__file__).with_name("stops.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def main(data: Path, split: str = "test") -> None:
+    """Print the tables."""
+    headers = ["Errors, %", "All", "Turns taken for nods", "Nods taken for turns"]
+    report.table(f"SwDA {split}", headers, errors(data, split))
+    clinc = json.loads((data / "clinc150" / "data.json").read_text("utf-8"))["val"]
+    sets = {
+        "Model-written": stops(),
+        "CLINC150 val, cancel": [spoken(t) for t, i in clinc if i == "cancel"],
+    }
+    rows = [
+        [name, len(texts), missed(texts), missed(texts, ["tbl", "linear"])]
+        for name, texts in sets.items()
+    ]
+    report.table("Stop and wait", ["", "Requests", "Missed", "Missed by the fast agents"], rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)
