@@ -3,6 +3,7 @@
 import pickle
 import pkgutil
 import runpy
+import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -26,7 +27,7 @@ class Guest:
     """
 
     def __init__(self, source: str, path: str, parser: str | None = None) -> None:
-        self.agent, self._path = find(source), Path(path)
+        (self.agent, self.folder), self._path = _find(source), Path(path)
         self._acts: Sequence[str] = ()
         self._predict = getattr(self.agent, "predict", self.agent)
         if not callable(self._predict):
@@ -54,6 +55,11 @@ class Guest:
         self._acts = self._acts or open_model(self._path).acts.leaves
         return as_vote(self.predict(utterance, history), self._acts)
 
+    def forget(self) -> None:
+        """Empty the annotators' caches."""
+        for annotator in self._annotators:
+            annotator.forget()  # type: ignore[attr-defined]
+
     def _annotator(self, need: str, parser: str | None) -> Stage:
         model = open_model(self._path)
         if need == "parse":
@@ -77,18 +83,27 @@ def as_vote(answer: Mapping[str, float], acts: Sequence[str], least: float = _LE
     return vote
 
 
-def find(source: str) -> Any:
-    """Load "file.py:name", "module:name", an entry point, or a fitted agent. All are code."""
+def _find(source: str) -> tuple[Any, str]:
+    """Load "file.py:name", "module:name", an entry point, or a fitted agent. All are code.
+
+    Gives the folder of its file too, whose other modules it may import.
+    """
     place, colon, name = source.rpartition(":")
+    folder = ""
     if source.endswith(FITTED):
-        return pickle.loads(Path(source).read_bytes())
+        folder, state = pickle.loads(Path(source).read_bytes())
+        sys.path += filter(None, [folder])
+        return pickle.loads(state), folder
     if not colon:
         found = entry_points(group=GROUP)[source].load()
     elif place.endswith(".py"):
+        sys.path.append(folder := str(Path(place).resolve().parent))
         names = runpy.run_path(place, run_name=f"uptake_agent_{Path(place).stem}")
         if name not in names:
             raise InputError(f"{place} defines no {name!r}")
         found = names[name]
     else:
+        if "" not in sys.path:  # as for `python -m`, but last, so that it hides no library
+            sys.path.append("")
         found = pkgutil.resolve_name(source)
-    return found() if isinstance(found, type) else found
+    return found() if isinstance(found, type) else found, folder

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from uptake.agents.examples import turns
     from uptake.agents.settings import NeuralSettings, Settings, TblSettings
+    from uptake.arena.run import hold_arena
     from uptake.batch import BatchTagger
     from uptake.bus.errors import BusError, InputError, ModelError, Overloaded, UptakeError
     from uptake.bus.values import Decision, Hypothesis, Utterance, Vote
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 # Every worker imports this package, so each name is loaded only when it is used.
 _HOMES = {
     "agents.settings": ("NeuralSettings", "Settings", "TblSettings"),
+    "agents.examples": ("turns",),
+    "arena.run": ("hold_arena",),
     "batch": ("BatchTagger",),
     "bus.errors": ("BusError", "InputError", "ModelError", "Overloaded", "UptakeError"),
     "bus.values": ("Decision", "Hypothesis", "Utterance", "Vote"),
@@ -57,8 +61,10 @@ __all__ = [
     "connect",
     "cross_validate",
     "evaluate",
+    "hold_arena",
     "simulate",
     "train",
+    "turns",
 ]
 
 

@@ -122,6 +122,16 @@ class Run:
         )
 
 
+def check_acts(acts: Acts, dialogues: Dialogues) -> None:
+    """Raise InputError if a model knows none of a corpus's acts."""
+    labels = {turn.act for dialogue in dialogues for turn in dialogue if not turn.given}
+    if not labels & {*acts.leaves, *acts.branches}:
+        raise InputError(
+            f"the corpus has acts such as {min(map(str, labels))!r}, and the model has none of "
+            f"them, only: {', '.join(acts.leaves)}; train a model on this corpus"
+        )
+
+
 def evaluate(
     model: str | Path,
     dialogues: Dialogues,
@@ -135,13 +145,7 @@ def evaluate(
 ) -> Report:
     """Score a line-up, and then each of its agents alone, with no fallback to stand in for it."""
     lineup = Lineup(catalogue.find(model), agents)
-    acts = lineup.model.acts
-    labels = {turn.act for dialogue in dialogues for turn in dialogue if not turn.given}
-    if not labels & {*acts.leaves, *acts.branches}:
-        raise InputError(
-            f"the corpus has acts such as {min(map(str, labels))!r}, and the model has none of "
-            f"them, only: {', '.join(acts.leaves)}; train a model on this corpus"
-        )
+    check_acts(lineup.model.acts, dialogues)
     if deadline_ms is not None:
         check_deadline(deadline_ms, offline)
 

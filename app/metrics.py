@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from uptake.agents.learner import Array
 
-_RESAMPLES = 2000
+_RESAMPLES, _MOST_GROUPS = 2000, 1000
 _BINS = 10
 
 
@@ -20,16 +20,59 @@ class ActScore(Struct, frozen=True):
     f1: float
 
 
+class Bootstrap:
+    """Resamples of whole dialogues, the same for every figure, so that differences are paired."""
+
+    def __init__(self, dialogues: Array) -> None:
+        _, group = np.unique(dialogues, return_inverse=True)
+        if not group.any():  # one dialogue: utterances are all that there is to resample
+            group = np.arange(len(group))
+        self._group = group % _MOST_GROUPS  # merging dialogues widens no interval much
+        sizes = np.bincount(self._group)
+        shares = np.full(len(sizes), 1 / len(sizes))
+        self._weights = (
+            np.random.default_rng(0).multinomial(len(sizes), shares, _RESAMPLES).astype(float)
+        )
+        self._sizes = self._weights @ sizes
+
+    def interval(self, values: Array) -> tuple[float, float]:
+        """Give a 95% interval of a mean."""
+        return _middle(self._means(values))
+
+    def p_value(self, differences: Array) -> float:
+        """Give the two-sided probability of a mean difference this far from none."""
+        means = self._means(differences)
+        return min(2 * float(min(np.mean(means <= 0), np.mean(means >= 0))), 1.0)
+
+    def macro_f1(
+        self, truth: Array, answers: Array, acts: Sequence[str]
+    ) -> tuple[float, float, float]:
+        """Give the mean F1 of these acts, with its interval."""
+        if not acts:
+            return 0.0, 0.0, 0.0
+
+        def counts(labels: Array) -> Array:
+            return np.array([np.bincount(self._group, labels == act) for act in acts]).T
+
+        weights = np.vstack([np.ones(self._weights.shape[1]), self._weights])
+        hits = weights @ counts(np.where(truth == answers, truth, ""))
+        tries = weights @ (counts(truth) + counts(answers))
+        scores = (2 * hits / np.maximum(tries, 1)).sum(1) / np.maximum((tries > 0).sum(1), 1)
+        return float(scores[0]), *_middle(scores[1:])
+
+    def _means(self, values: Array) -> Array:
+        means: Array = self._weights @ np.bincount(self._group, values) / self._sizes
+        return means
+
+
+def _middle(samples: Array) -> tuple[float, float]:
+    low, high = np.percentile(samples, [2.5, 97.5])
+    return float(low), float(high)
+
+
 def interval(values: Array, dialogues: Array) -> tuple[float, float]:
     """Give a 95% bootstrap interval of a mean. For a paired one, pass the differences."""
-    _, group = np.unique(dialogues, return_inverse=True)
-    sums, sizes = np.bincount(group, values), np.bincount(group)
-    if len(sizes) == 1:  # one dialogue: utterances are all that there is to resample
-        sums, sizes = np.asarray(values, float), np.ones(len(values), int)
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(sizes), size=len(sizes)) for _ in range(_RESAMPLES))
-    low, high = np.percentile([sums[draw].sum() / sizes[draw].sum() for draw in draws], [2.5, 97.5])
-    return float(low), float(high)
+    return Bootstrap(dialogues).interval(values)
 
 
 def calibration_error(confidence: Array, right: Array) -> float:

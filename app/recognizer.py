@@ -65,6 +65,13 @@ class Recognizer:
         while not (self.supervisor.warm_now() and not hub.warming()) and time.monotonic() < until:
             wait_for_news(hub, 0.002)
 
+    def forget(self) -> None:
+        """Empty the agents' caches, so that a text costs again what it did the first time."""
+        self.settle()
+        self.referee.forget()
+        wait_for_news(self.referee.hub, 0.01)
+        self.settle()
+
     def close(self) -> None:
         """Stop every actor, and block until they have gone."""
         self._close()

@@ -68,6 +68,11 @@ class Referee:
         for seconds in (1.0, 0.0) * 8:  # over the bus, and by the fallback
             self.run(Race(fast, monotonic(), seconds), utterance, (utterance,))
 
+    def forget(self) -> None:
+        """Empty every cache of texts."""
+        self._direct.forget()
+        self.hub.forget()
+
     def run(self, race: Race, utterance: Utterance, history: History) -> Decision:
         """Block until the race is decided."""
         if silence := self.arbiter.for_silence(utterance):

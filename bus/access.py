@@ -1,4 +1,4 @@
-"""Who may reach a server: this user, through a socket file, or the holders of allowed CURVE keys."""
+"""Who may reach a server: this user, through a socket file, or holders of allowed CURVE keys."""
 
 import os
 import re

@@ -75,6 +75,8 @@ class StageActor(pykka.ThreadingActor):
                 if isinstance(incoming, Request):
                     self._send(self._serve(incoming))
                 elif isinstance(incoming, Warm):
+                    if incoming.afresh:
+                        self._crew.forget()
                     self._crew.warm(incoming.utterances)
                     self._send(Reply(incoming.id))
         except zmq.Again:

@@ -57,6 +57,10 @@ class Costs:
         while len(self._cached) > CACHE_SIZE:
             self._cached.popitem(last=False)
 
+    def forget(self) -> None:
+        """Note that the actor's cache is empty."""
+        self._cached.clear()
+
     def expect(self, work: int, now: float) -> float:
         """Estimate the seconds for a request with this much uncached work."""
         return self._round_trip.value(now) + work * self._rate.value(now)

@@ -2,7 +2,7 @@
 
 A stage is any callable of an utterance and its history. An agent returns its vote as bytes. An
 annotator, such as the parser, returns the pair again with more filled in, for the stages that come
-`after` it. A stage with a cache also has `warm(utterances)`.
+`after` it. A stage with a cache also has `forget()`, and may have `warm(utterances)`.
 """
 
 import pkgutil
@@ -86,3 +86,9 @@ class Crew:
         for name in self._stages if stages is None else stages:
             if warm := getattr(self._stages[name][0], "warm", None):
                 warm(utterances)
+
+    def forget(self) -> None:
+        """Empty the stages' caches."""
+        for stage, _ in self._stages.values():
+            if forget := getattr(stage, "forget", None):
+                forget()

@@ -98,6 +98,14 @@ class Hub:
             self.drain()
         return done
 
+    def forget(self) -> None:
+        """Have every actor empty its caches."""
+        with self.lock:
+            for link in self.links.values():
+                link.costs.forget()
+                self._send(link, Warm(next(self._ids), (), afresh=True), (), monotonic() + _WARM_S)
+            self.drain()
+
     def warming(self) -> bool:
         """Say whether an actor with a cache has work in hand."""
         return any(link.jobs for link in self.links.values() if link.cached is not None)

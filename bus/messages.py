@@ -36,10 +36,14 @@ class Request(Tagged, frozen=True):
 
 
 class Warm(Tagged, frozen=True):
-    """Fill the caches for these utterances, since they will soon be somebody's history."""
+    """Fill the caches for these utterances, since they will soon be somebody's history.
+
+    With `afresh`, empty the caches first.
+    """
 
     id: int
     utterances: History
+    afresh: bool = False
 
 
 class Reply(Tagged, frozen=True):

@@ -1,7 +1,7 @@
 """Fit the arbiter to votes on held-out dialogues."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy import optimize
@@ -20,32 +20,38 @@ def calibrate(votes: Mapping[str, Array], allowed: Array, prior: Array) -> Calib
     """Fit a blend for each set of agents: at most a weight for each, and one for the prior.
 
     One pool for all sets would have to be wrong about some, since an agent counts for much less
-    beside a better one than alone.
+    beside a better one than alone. A row of NaN is a vote that never came, and each set is fitted
+    on the utterances on which all of it voted.
     """
     known = allowed.any(1)  # an act that training never saw says nothing about the weights
-    scores = {agent: each[known] for agent, each in votes.items()}
+    scores = {agent: np.nan_to_num(each[known]) for agent, each in votes.items()}
+    voted = {agent: ~np.isnan(each[known, 0]) for agent, each in votes.items()}
+
+    def shared(agents: Iterable[str]) -> Array:
+        rows: Array = np.all([np.ones(known.sum(), bool), *(voted[a] for a in agents)], 0)
+        return rows
+
     allowed, log_prior = allowed[known], np.log(prior).astype(np.float32)
     sets = [s for size in range(len(votes) + 1) for s in itertools.combinations(votes, size)]
     weights, beliefs = {}, {}
     for agents in sets:
         experts = np.stack([np.broadcast_to(log_prior, allowed.shape), *map(scores.get, agents)])  # type: ignore[list-item]
-        weights[agents] = _weigh(experts, allowed)
+        weights[agents] = _weigh(experts[:, shared(agents)], allowed[shared(agents)])
         beliefs[frozenset(agents)] = softmax(
             np.tensordot(weights[agents].astype(np.float32), experts, 1)
         )
     blends = []
     for agents in sets:
         belief = beliefs[frozenset(agents)]
-        others = {
-            a: _worth(belief, beliefs[frozenset((*agents, a))]) for a in votes if a not in agents
-        }
+        larger = {a: frozenset((*agents, a)) for a in votes if a not in agents}
+        others = {a: _worth(belief[shared(s)], beliefs[s][shared(s)]) for a, s in larger.items()}
         ranked = sorted(others.items(), key=lambda item: -item[1][0])
         rounded = weights[agents].round(4).tolist()
         blends.append(
             Blend(
                 weights=dict(zip(agents, rounded[1:], strict=True)),
                 prior=rounded[0],
-                floor=_floor(belief, allowed),
+                floor=_floor(belief[shared(agents)], allowed[shared(agents)]),
                 wake={agent: below for agent, (_, below) in ranked},
             )
         )

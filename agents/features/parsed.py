@@ -38,6 +38,11 @@ class ParseFeatures:
         self._kept = {name: {*values, MISSING} for name, values in kept.items()}
         self._values = lru_cache(CACHE_SIZE)(self._match)
 
+    def forget(self) -> None:
+        """Empty the caches."""
+        self._values.cache_clear()
+        self._lexical.forget()
+
     def __call__(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
         """Fill in the features of a parsed utterance."""
         features = [

@@ -51,6 +51,10 @@ class Grammar(Learner):
         vote = super().__call__(utterance, history)
         return vote + msgspec.msgpack.encode(slots) if slots else vote
 
+    def forget(self) -> None:
+        """Empty the cache."""
+        self.matcher.read.cache_clear()
+
     def save(self) -> dict[str, bytes]:
         """Write the grammar itself, so that later edits to it can't skew the table."""
         source = msgspec.json.format(msgspec.json.encode(self.matcher.commands.source))

@@ -32,6 +32,10 @@ class Neural(Learner):
         self._encode = lru_cache(2 * CACHE_SIZE)(self._encode_afresh)
         self._width = len(self._encode(""))  # the first run also sets the session up
 
+    def forget(self) -> None:
+        """Empty the cache."""
+        self._encode.cache_clear()
+
     def scores(self, utterance: Utterance, history: History) -> Scores:
         """Score the acts."""
         turns = (*history[-WINDOW:], utterance)

@@ -72,6 +72,10 @@ class Parser:
         """Parse up to CACHE_SIZE utterances ahead of need, which is far quicker in bulk."""
         self._remember(self.parse_many([u.text for u in utterances if u.text not in self._cache]))
 
+    def forget(self) -> None:
+        """Empty the cache."""
+        self._cache.clear()
+
     def parse_many(
         self, sentences: Sequence[str], progress: Callable[[float], None] | None = None
     ) -> dict[str, tuple[Token, ...]]:

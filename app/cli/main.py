@@ -10,6 +10,7 @@ import typer
 
 from uptake.bus.errors import UptakeError
 from uptake.cli import (
+    arena,
     demo,
     evaluate,
     explain,
@@ -19,6 +20,7 @@ from uptake.cli import (
     simulate,
     tag,
     train,
+    workbench,
     wyoming,
 )
 from uptake.cli.screen import printable
@@ -36,6 +38,9 @@ for command in (
     evaluate.evaluate,
     train.cross_validate,
     explain.explain,
+    arena.arena,
+    arena.calibrate,
+    workbench.workbench,
     mail.mail,
     simulate.simulate,
     language.jsgf,

@@ -16,7 +16,7 @@ def wyoming(
     uri: Annotated[
         str,
         typer.Option(
-            help="tcp://HOST:PORT or unix://PATH. Wyoming has no passwords: whoever can connect can read the mail.",
+            help="tcp://HOST:PORT or unix://PATH. Whoever can connect can read the mail.",
         ),
     ],
     mailbox: options.MailboxArgument = None,

@@ -57,6 +57,15 @@ class Corpus:
             raise InputError(f"{self.path} has too few labelled utterances for a {name} split")
         return dialogues
 
+    def has_nbest(self, name: str) -> bool:
+        """Say whether a split can be read with `asr`."""
+        path = self.parts().get(name, self.path)
+        return any(
+            row.utterance.nbest
+            for file in _files(path)
+            for row in transcripts.read(file, self.act_column)
+        )
+
     def describe(self) -> str:
         """Name the corpus and how it is read, for a manifest."""
         ways = [way for way, used in (("spoken", self.spoken), ("ASR", self.asr)) if used]
@@ -75,9 +84,10 @@ class Corpus:
         return parts
 
     def _read(self, path: Path) -> list[Dialogue]:
-        files = [path] if path.is_file() else sorted(filter(_is_transcript, path.rglob("*")))
         spellings: dict[str, str] = {}
-        dialogues = [dialogue for file in files for dialogue in self._dialogues(file, spellings)]
+        dialogues = [
+            dialogue for file in _files(path) for dialogue in self._dialogues(file, spellings)
+        ]
         if self.asr and not any(turn.nbest for dialogue in dialogues for turn in dialogue):
             raise InputError(f"{path} has no 'nbest' lists, which --asr needs")
         return [dialogue for dialogue in dialogues if _scored(dialogue)]
@@ -143,6 +153,10 @@ def _join(groups: Iterable[list[Dialogue]]) -> list[Dialogue]:
 
 def _scored(dialogue: Dialogue) -> bool:
     return any(not turn.given for turn in dialogue)
+
+
+def _files(path: Path) -> list[Path]:
+    return [path] if path.is_file() else sorted(filter(_is_transcript, path.rglob("*")))
 
 
 def _is_transcript(path: Path) -> bool:

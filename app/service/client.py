@@ -1,4 +1,4 @@
-"""A recogniser that is served from elsewhere. The deadline is kept here, whatever the servers do."""
+"""A recogniser that is served from elsewhere. The deadline is kept here, whatever servers do."""
 
 import itertools
 import weakref

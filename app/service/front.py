@@ -3,14 +3,15 @@
 from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator
 from time import monotonic
+from typing import Any
 
 import zmq
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from uptake.bus.access import Socket
 from uptake.bus.errors import BusError
 from uptake.bus.messages import Tagged, encode
-from uptake.bus.protocol import MAX_FRAME_BYTES, Error, Tag, ToServer, read_request
+from uptake.bus.protocol import MAX_FRAME_BYTES, Error, Id, Tag, ToServer, read_request
 
 _EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
 _DONTWAIT, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
@@ -27,6 +28,18 @@ class Waiting(Struct, gc=False):
     request: Tag
     arrived: float
     size: int
+
+
+class _Numbered(Struct):
+    id: Id
+
+
+def _id_of(frame: bytes) -> int | None:
+    """Find the id of a message that is otherwise unreadable, so that its sender knows which."""
+    try:
+        return msgpack.decode(frame, type=tuple[Any, _Numbered])[1].id
+    except (ValueError, RecursionError):
+        return None
 
 
 class Front:
@@ -68,7 +81,7 @@ class Front:
                     raise BusError("unreadable message: a message is one frame")
                 message = read_request(frame)  # type: ignore[arg-type]
             except BusError as error:
-                self.refuse(peer, "unreadable", str(error)[:300])
+                self.refuse(peer, "unreadable", str(error)[:300], _id_of(frame.bytes))
                 continue
             if type(message) is Tag:
                 self._admit(Waiting(peer, message, now, len(frame)))

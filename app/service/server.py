@@ -1,8 +1,8 @@
 """One thread that serves a model to many clients.
 
-It runs the fast agents itself, a batch at a time, and parks a request only while a slow agent thinks.
-When requests queue up, it stops waking slow agents. When one couldn't be served in time, it is
-refused at once.
+It runs the fast agents itself, a batch at a time, and parks a request only while a slow agent
+thinks. When requests queue up, it stops waking slow agents. When one couldn't be served in time, it
+is refused at once.
 """
 
 import math
@@ -100,6 +100,8 @@ class Server:
                 front.cost += 0.02 * (min((monotonic() - now) / len(batch), 1e-3) - front.cost)
             closes = self._resume() if self._parked else math.inf
             if not (front.queued or self._woken or front.has_mail):
+                if now > self._shed_until:
+                    self._referee.supervisor.warm_now()
                 rung = readable(descriptors, max(min(closes - monotonic(), protocol.BEAT_S), 0.0))
                 if self._bell.descriptor in rung:
                     self._bell.answer()

@@ -91,7 +91,8 @@ class Http:
         self._free = deque(socket.create_connection(("127.0.0.1", self._port)) for _ in range(64))
         self._busy, self._queue = {}, deque()
         self.descriptors = [each.fileno() for each in self._free]
-        head = b"POST / HTTP/1.1\r\nhost: x\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+        head = b"POST / HTTP/1.1\r\nhost: x\r\ncontent-type: application/json\r\n"
+        head += b"content-length: %d\r\n\r\n%b"
         bodies = [msgspec.json.encode(each) for each in self._requests[:count]]
         return [head % (len(b := bodies[n % len(bodies)]), b) for n in range(count)]
 
@@ -244,7 +245,7 @@ PARTS = {
         overload,
         [
             "Offered a second",
-            "Slow agent shed",
+            "No time for a slow agent",
             "Refused",
             "p99 of the served, ms",
             "Median refusal, ms",

@@ -19,9 +19,8 @@ from uptake.agents.text import spoken
 from uptake.bus.values import History, Utterance
 
 NODS = ("b", "bk", "ba", "bh")
-NOD_WORDS = frozenset(
-    "uh-huh um-hum mm-hmm mhm yeah yes yep right okay ok oh uh um huh hm hmm sure really wow i see".split()  # noqa: SIM905
-)
+_SOUNDS = "uh-huh um-hum mm-hmm mhm oh uh um huh hm hmm wow"
+NOD_WORDS = frozenset(f"{_SOUNDS} yeah yes yep right okay ok sure really i see".split())
 SPEECH = "The ticket comes with a number of conditions, and the first is"
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 from pipecat.frames import frames
-from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 from pipecat.pipeline.pipeline import Pipeline
+from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 from pipecat.tests.utils import run_test
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info

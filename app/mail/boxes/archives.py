@@ -25,8 +25,6 @@ from uptake.mail.boxes.indexed import Indexed, file_errors, read_start, read_who
 _OWN = {DRAFTS: "Drafts/", SENT: "Sent/"}
 # A body's own "From " lines aren't always quoted, so a separator must have a header after it.
 _SEPARATOR = re.compile(rb"From [^\n]*\n(?=[!-9;-~]+:|\r?\n)|From \S+ [^\n]*\d:\d\d[^\n]*\n")
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
-_VOLATILE = re.compile(rb"\n(?:X-)?(?:Status|Mozilla-\w+|Keywords|UID|IMAPbase):[^\n]*")
 
 
 class _Marks(msgspec.Struct):
@@ -108,7 +106,7 @@ class EmlFolder(_Archive):
 
 
 class Mbox(_Archive):
-    """A message's key is a digest of its headers, so it outlasts another program's rewriting."""
+    """A message's key is a digest of its main headers, so it outlasts the file's rewriting."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, path.with_name(f"{path.name}.uptake"))
@@ -144,15 +142,12 @@ class Mbox(_Archive):
         stops = [start for start, _ in places[1:]] + [len(data)]
         copies: dict[str, int] = {}
         for (_, start), stop in zip(places, stops, strict=False):
-            last = min(stop, start + headers.HEAD_BYTES)
-            end = _END_OF_HEAD.search(data, start, last)
-            head = data[start : end.start() if end else last]
-            key = hashlib.sha1(_VOLATILE.sub(b"", head), usedforsecurity=False).hexdigest()
-            copies[key] = copies.get(key, 0) + 1
-            key = f"{key[:24]}-{copies[key]}"
-            self._spans[key] = start, stop
-            if key not in self._heads:
-                self._heads[key] = headers.read(head)
+            head = headers.read(data[start : min(stop, start + headers.HEAD_BYTES)])
+            named = msgspec.msgpack.encode((head.id, head.sender, head.subject, head.time))
+            digest = hashlib.sha256(named).hexdigest()[:24]
+            copies[digest] = copies.get(digest, 0) + 1
+            key = f"{digest}-{copies[digest]}"
+            self._spans[key], self._heads[key] = (start, stop), head
 
 
 def eml_names(folder: Path) -> list[str]:

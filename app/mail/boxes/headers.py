@@ -15,9 +15,10 @@ from uptake.mail.boxes.base import DRAFTS, FLAGGED, SEEN, SENT, Envelope, Person
 HEAD_BYTES = 2**18
 
 _fields = re.compile(
-    rb"\n((?i:from|to|subject|date|status|x-status)):[ \t]*(.*(?:\n[ \t].*)*)"
+    rb"\n((?i:from|to|subject|date|message-id|status|x-status)):[ \t]*(.*(?:\n[ \t].*)*)"
 ).findall
 _named = re.compile(r'("(?:[^"\\]|\\.)*+" ?|[^<@"]*+)<([^<>]*)>').match
+_clock = re.compile(rb"([^:]* )(\d\d):(\d\d):(\d\d)(.*)").match
 _end = re.compile(rb"\n\r?\n").search
 _encoded_words = re.compile(r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bBqQ]\?[^?]*\?=)*")
 _LONGEST = 500  # characters of a header
@@ -32,6 +33,7 @@ class Head(Struct, frozen=True, gc=False):
     subject: str
     time: float
     flags: str
+    id: bytes
 
     def person(self, folder: str) -> Person:
         """Give the other party."""
@@ -62,6 +64,7 @@ def read(data: bytes) -> Head:
         _subject(fields.get(b"subject", b"")),
         _time(fields.get(b"date", b"")),
         flags,
+        fields.get(b"message-id", b"")[:_LONGEST],
     )
 
 
@@ -106,8 +109,18 @@ def _decode(found: re.Match[str]) -> str:
 
 
 def _time(value: bytes) -> float:
+    """Read a date. Many messages share a day and a zone, so that part is parsed once."""
+    if not (found := _clock(value, 0, 80)):
+        return _instant(value[:80])
+    before, hours, minutes, seconds, after = found.groups()
+    midnight = _instant(before + b"00:00:00" + after)
+    return midnight and midnight + 3600 * int(hours) + 60 * int(minutes) + int(seconds)
+
+
+@lru_cache(2**14)
+def _instant(value: bytes) -> float:
     try:
-        parts = parsedate_tz(value[:80].decode("ascii", "replace"))
+        parts = parsedate_tz(value.decode("ascii", "replace"))
         time = mktime_tz(parts) if parts else 0
     except (ValueError, OverflowError, IndexError):
         return 0

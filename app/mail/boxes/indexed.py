@@ -25,7 +25,7 @@ from uptake.mail.boxes.base import (
 from uptake.mail.boxes.headers import Head
 
 _FIRST_READ = 8192
-_CLOCK_TICK_NS = 20_000_000
+_CLOCK_TICK_S = 0.011
 
 
 @dataclass
@@ -143,13 +143,17 @@ def file_errors() -> Iterator[None]:
 
 
 def stamp(path: Path) -> Hashable:
-    """Give a file's or folder's version. One changed just now could change again unnoticed."""
+    """Give a file's or folder's version.
+
+    A second change within one tick of the clock would leave the same time, so it waits that out.
+    """
     try:
+        if 0 <= (age := time.time() - path.stat().st_mtime) < _CLOCK_TICK_S:
+            time.sleep(_CLOCK_TICK_S - age)
         status = path.stat()
     except FileNotFoundError:
         return None
-    fresh = abs(time.time_ns() - status.st_mtime_ns) < _CLOCK_TICK_NS
-    return object() if fresh else (status.st_mtime_ns, status.st_size, status.st_ino)
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def read_start(path: str) -> bytes:

@@ -32,6 +32,7 @@ class Maildir(Indexed):
         with file_errors():
             self._made(to)
             source.rename(self._path(to) / source.parent.name / name)
+        self._folder(folder)  # list it again now, or the next turn might have that to do twice
         return moved
 
     def flag(self, folder: str, key: str, flag: str, on: bool) -> None:

@@ -1,0 +1,1 @@
+"""The arena: compare any classifiers under time limits, over the real bus."""

@@ -1,0 +1,194 @@
+"""Get entrants ready: train the built-in ones, fit users' own, and calibrate them together."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from pathlib import Path
+from time import perf_counter
+
+import msgspec
+import numpy as np
+from joblib import Parallel, delayed
+from msgspec import Struct
+from msgspec.structs import replace
+
+from uptake import catalogue, training
+from uptake.agents import storage
+from uptake.agents.arbiter.calibration import calibrate
+from uptake.agents.examples import Labels, Progress, Steps, silently
+from uptake.agents.lineup import Lineup
+from uptake.agents.model import Model
+from uptake.agents.roster import FITTED, ROSTER, guest_name
+from uptake.agents.settings import Settings
+from uptake.arena import heats
+from uptake.arena.fitting import Job, Verdict
+from uptake.arena.workspace import Workspace, digest
+from uptake.bus.errors import BusError, InputError
+from uptake.corpora.corpus import Corpus, Dialogue
+
+MOST_ENTRANTS = 10  # the arbiter has a pool for every set of them
+FIT_TIMEOUT_S = 3600.0
+_CALIBRATION_S = 15.0
+
+
+class Entrant(Struct, frozen=True):
+    """`source` is what a Recognizer knows it by. With a `problem`, it couldn't take part."""
+
+    name: str
+    source: str
+    version: str = ""
+    training_s: float | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Field:
+    """The entrants, and a model whose arbiter is calibrated for those that can take part."""
+
+    model: str
+    revision: str
+    entrants: list[Entrant]
+
+
+def prepare(
+    space: Workspace,
+    corpus: Corpus,
+    agents: Sequence[str],
+    model: str | Path | None,
+    settings: Settings,
+    jobs: int = 1,
+    steps: Steps = silently,
+) -> Field:
+    """Make the field. If `agents` names no built-in one, the model's or the settings' all enter."""
+    guests = {name: source for source in agents if (name := guest_name(source))}
+    built_in = [agent for agent in dict.fromkeys(agents) if not guest_name(agent)]
+    if len(guests) < len({*agents} - {*built_in}) or guests.keys() & ROSTER.keys():
+        raise InputError("two entrants have the same name; rename one")
+    if len(guests) + (len(built_in) or len(settings.agents)) > MOST_ENTRANTS:
+        raise InputError(f"the arena takes at most {MOST_ENTRANTS} entrants at a time")
+    versions = {name: _version(source) for name, source in guests.items()}
+    # With a model and nothing to fit, a corpus may have only a test split.
+    train, val = (corpus.split(part) if guests or not model else [] for part in ("train", "val"))
+    data, seconds = digest(train, val), dict[str, float]()
+    if not model:
+        settings = replace(settings, agents=tuple(built_in) or settings.agents)
+        model = space.work / f"model-{(key := digest('train', data, settings))}"
+        task = delayed(_train)(corpus, model, settings, steps if jobs == 1 else silently)
+        seconds = space.step(key, dict[str, float], lambda: Parallel(jobs)([task])[0])
+    base = catalogue.find(model)
+    entrants = [Entrant(a, a, "", seconds.get(a)) for a in Lineup(base, built_in or None).agents]
+    keys = {name: digest("fit", data, base.manifest.revision, versions[name]) for name in guests}
+    progress = steps(f"Fitting {', '.join(guests)}") if guests else None
+    tasks = (
+        delayed(_fit)(space, keys[name], name, guests[name], base.path, train) for name in guests
+    )
+    for done, entrant in enumerate(Parallel(jobs, return_as="generator")(tasks), 1):
+        entrants.append(entrant)
+        assert progress
+        progress(done / len(guests))
+    return _calibrated(space, base, entrants, val, steps)
+
+
+def _version(source: str) -> str:
+    """Digest an agent's file, so that editing it makes it a new entrant."""
+    place = source if source.endswith(FITTED) else source.rpartition(":")[0]
+    if place.endswith((".py", FITTED)):
+        if not Path(place).is_file():
+            raise InputError(f"no agent {source!r}: there is no file {place}")
+    elif spec := PathFinder.find_spec(place.partition(".")[0], [*sys.path, ""]):
+        place = spec.origin or ""
+    data = Path(place).read_bytes() if Path(place).is_file() else b""
+    return digest(source, hashlib.sha256(data).digest())
+
+
+def _train(corpus: Corpus, out: Path, settings: Settings, steps: Steps) -> dict[str, float]:
+    """Train the built-in agents. Each one's time includes the steps that it needs."""
+    began: list[tuple[str, float]] = []
+
+    def timed(name: str) -> Progress:
+        began.append((name, perf_counter()))
+        return steps(name)
+
+    training.train(corpus, out, settings, steps=timed)
+    spent: Counter[str] = Counter()
+    for (name, start), (_, stop) in zip(began, began[1:], strict=False):  # noqa: RUF007
+        spent[name] += stop - start  # type: ignore[assignment]
+    shared = spent["Tagging the histories, out of fold"] + spent["Extracting features"]
+    needs = {None: 0.0, "features": shared, "parse_features": shared + spent["Parsing"]}
+    return {a: spent[f"Training {a}"] + needs[ROSTER[a].after] for a in settings.agents}
+
+
+def _fit(
+    space: Workspace, key: str, name: str, source: str, model: Path, train: list[Dialogue]
+) -> Entrant:
+    def fit() -> Verdict:
+        verdict = space.work / f"verdict-{key}"
+        job = Job(
+            source, str(model), train, source if source.endswith(FITTED) else str(out), str(verdict)
+        )
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        try:
+            subprocess.run(
+                [sys.executable, "-P", "-m", "uptake.arena.fitting"],
+                input=msgspec.msgpack.encode(job),
+                stdout=2,
+                env=environment,
+                timeout=FIT_TIMEOUT_S,
+            )
+            return msgspec.json.decode(verdict.read_bytes(), type=Verdict)
+        except subprocess.TimeoutExpired:
+            return Verdict(problem=f"it took over {FIT_TIMEOUT_S:,.0f} s to load and fit")
+        except FileNotFoundError:
+            return Verdict(problem="its process died while it was loaded or fitted")
+
+    out = space.work / f"fitted-{key}" / f"{name}{FITTED}"
+    out.parent.mkdir(exist_ok=True)
+    verdict = space.step(key, Verdict, fit)
+    if verdict.problem:  # perhaps a package was missing, so the next run tries again
+        (space.work / key).unlink()
+    elif verdict.seconds is not None:
+        space.write(space.folder / out.name, out.read_bytes())
+        source = str(space.folder / out.name)
+    return Entrant(name, source, key, verdict.seconds, verdict.problem)
+
+
+def _calibrated(
+    space: Workspace, base: Model, entrants: list[Entrant], val: list[Dialogue], steps: Steps
+) -> Field:
+    """Write the model to `model`, with a new arbiter if there are guests."""
+    manifest, files = base.manifest, dict(storage.Stored(base.path, base.manifest))
+    if any(each.version and not each.problem for each in entrants):
+        truth, votes = Labels(val, base.acts), {}
+        for entrant in dict.fromkeys([Entrant("tbl", "tbl"), *entrants]):
+            if entrant.problem or entrant.name in votes:
+                continue
+            key = digest("val", manifest.revision, entrant.name, entrant.version, val)
+            heat = space.step(key, heats.Heat, lambda e=entrant: _vote(base, e, val, steps))  # type: ignore[misc]
+            scores = heat.votes(len(truth.allowed), len(base.acts.leaves))
+            if not np.isnan(scores).all():
+                votes[entrant.name] = scores
+            else:
+                entrants[entrants.index(entrant)] = replace(
+                    entrant, problem=heat.problem or "it gave no vote"
+                )
+        prior = base.pool.believe({}).odds[0]
+        calibration = calibrate(votes, truth.allowed, prior / prior.sum())
+        files["arbiter.json"] = msgspec.json.format(msgspec.json.encode(calibration))
+        manifest = replace(manifest, agents=tuple(a for a in manifest.agents if a in votes))
+    out = space.folder / "model"
+    return Field(str(out), storage.write(out, manifest, files).revision, entrants)
+
+
+def _vote(base: Model, entrant: Entrant, val: list[Dialogue], steps: Steps) -> heats.Heat:
+    progress = steps(f"Calibrating {entrant.name}")
+    try:
+        with heats.alone(str(base.path), entrant.source) as recognizer:
+            budget = _CALIBRATION_S, 0.0
+            return heats.run(recognizer, val, heats.AMPLE_MS, progress, solo=True, budget=budget)
+    except BusError as error:
+        return heats.Heat(problem=str(error))

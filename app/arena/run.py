@@ -1,0 +1,79 @@
+"""Hold an arena: get the entrants ready, run the heats, and write up what happened."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from joblib import Parallel, delayed
+
+from uptake import catalogue
+from uptake.agents.arbiter.race import POLICIES
+from uptake.agents.examples import Steps, quiet, silently
+from uptake.agents.settings import Settings
+from uptake.arena import heats, scoring
+from uptake.arena.corpora import inputs_of, simulated, write_folds
+from uptake.arena.entrants import prepare
+from uptake.arena.meet import Meet
+from uptake.arena.results import Results
+from uptake.arena.workspace import Workspace
+from uptake.arena.writeup import write_up
+from uptake.bus.errors import InputError, unknown
+from uptake.corpora.corpus import Corpus
+from uptake.dialogue import check_deadline
+from uptake.evaluation import check_acts
+
+DEADLINES = (1.0, 2.0, 5.0, 20.0)
+
+
+def hold_arena(
+    corpus: Corpus | None,
+    out: str | Path,
+    *,
+    agents: Sequence[str] = (),
+    model: str | Path | None = None,
+    settings: Settings | None = None,
+    deadlines_ms: Sequence[float] = DEADLINES,
+    policies: Sequence[str] = POLICIES,
+    under_load: bool = False,
+    folds: int = 0,
+    jobs: int = 1,
+    steps: Steps = silently,
+) -> Results:
+    """Compare the entrants on a corpus's test split, and write the results to `out`.
+
+    With no corpus, it uses simulated mail dialogues. docs/arena.md describes the rest.
+    """
+    for deadline_ms in deadlines_ms or [0]:
+        check_deadline(deadline_ms)
+    for policy in set(policies) - set(POLICIES):
+        raise unknown("policy", policy, POLICIES)
+    if folds == 1 or folds < 0 or (folds and model):
+        raise InputError("cross-validation needs at least 2 folds, and trains its own models")
+    settings, generated = settings or Settings(), corpus is None
+    if corpus:
+        corpus.parts()
+    space = Workspace(Path(out))
+    if not corpus:
+        corpus = simulated(space, settings, steps)
+        settings = msgspec.structs.replace(settings, hierarchy="mail")
+    inputs = inputs_of(corpus)
+    if model:
+        check_acts(catalogue.find(model).acts, next(iter(inputs.values())))
+    field = prepare(space, corpus, agents, model, settings, jobs, steps)
+    practice = corpus.split("val") if not model or "val" in corpus.parts() else []
+    meet = Meet(space, field, inputs, practice, sorted(set(map(float, deadlines_ms))), steps)
+    meet.run_alone(under_load)
+    meet.run_together(policies, under_load)
+    tasks = (delayed(_fold)(each, agents, settings) for each in write_folds(space, corpus, folds))
+    by_fold = Parallel(jobs)(tasks) if folds else []
+    return write_up(meet, corpus.describe(), generated, settings.seed, by_fold)
+
+
+def _fold(corpus: Corpus, agents: Sequence[str], settings: Settings) -> dict[str, float]:
+    """Train on one fold's corpus, and give each entrant's accuracy with ample time."""
+    space, test = Workspace(corpus.path / "arena"), corpus.split("test")
+    field = prepare(space, corpus, agents, None, settings)
+    meet = Meet(space, field, {"fold": test}, [], [heats.AMPLE_MS / 2], lambda _: quiet)
+    meet.run_alone(under_load=False)
+    scorer = scoring.Scorer(catalogue.find(field.model), test, "fold")
+    return {name: float(scorer.answers(heat)[1].mean()) for (name, _), heat in meet.alone.items()}
