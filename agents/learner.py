@@ -116,6 +116,12 @@ def softmax(scores: Array) -> Array:
     return odds
 
 
+def check_table(table: Array, rows: int, acts: Sequence[str]) -> None:
+    """Raise ValueError unless a loaded table has a finite score for each row and act."""
+    if table.shape != (rows, len(acts)) or not np.isfinite(table).all():
+        raise ValueError(f"expected {rows} by {len(acts)} finite scores, not {table.shape}")
+
+
 def pack_array(array: Array) -> bytes:
     """Write a .npy file."""
     buffer = io.BytesIO()

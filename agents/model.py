@@ -1,6 +1,8 @@
 """An opened model, which loads each of its parts when that is first needed."""
 
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -52,7 +54,8 @@ class Model:
         calibration = self._read("arbiter.json", Calibration)
         if len(calibration.prior) != len(self.acts.leaves):
             raise ModelError(f"the model {self.path} is damaged: its manifest lists other acts")
-        return Pool(calibration)
+        with self._parsing_files("arbiter.json"):
+            return Pool(calibration)
 
     @cached_property
     def turn_taking(self) -> TurnTaking | None:
@@ -76,7 +79,8 @@ class Model:
         from uptake.agents.features.parsed import ParseFeatures
 
         setup = self.parsing
-        return ParseFeatures(self.features, setup.definitions, setup.words, setup.kept)
+        with self._parsing_files("parsing.json"):
+            return ParseFeatures(self.features, setup.definitions, setup.words, setup.kept)
 
     def files(self, agent: str) -> Stored:
         """Give one agent's files."""
@@ -86,7 +90,8 @@ class Model:
         """Load an agent."""
         if agent not in self._learners:
             kind = pkgutil.resolve_name(ROSTER[agent].learner)
-            self._learners[agent] = kind.load(self.files(agent), self.acts.leaves)
+            with self._parsing_files(agent):
+                self._learners[agent] = kind.load(self.files(agent), self.acts.leaves)
         return self._learners[agent]
 
     def tbl_act(self, utterance: Utterance, history: History) -> str:
@@ -105,9 +110,17 @@ class Model:
         return self.features if name == FEATURES else self.learner(name)
 
     def _read(self, name: str, shape: type[T]) -> T:
-        try:
+        with self._parsing_files(name):
             return msgspec.json.decode(Stored(self.path, self.manifest)[name], type=shape)
-        except ValueError as error:
+
+    @contextmanager
+    def _parsing_files(self, name: str) -> Iterator[None]:
+        """Name the part at fault. Its digest matched, so it was written that way."""
+        try:
+            yield
+        except ModelError:
+            raise
+        except Exception as error:  # numpy, ONNX and re each fail in their own way
             raise ModelError(f"the model {self.path} is damaged: {name}: {error}") from None
 
 

@@ -13,6 +13,7 @@ import zmq.auth
 
 from uptake.bus.errors import BusError, InputError
 from uptake.bus.protocol import MAX_FRAME_BYTES
+from uptake.bus.waiting import require_unix
 
 Socket = zmq.Socket[bytes]
 Keys = str | Path | None
@@ -20,6 +21,7 @@ Keys = str | Path | None
 
 def default_address() -> str:
     """Give this user's own address."""
+    require_unix()
     runtime = os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir()
     return f"ipc://{runtime}/uptake-{os.getuid()}/bus"
 
@@ -87,6 +89,7 @@ def dial(context: zmq.Context[Socket], address: str, keys: Keys) -> Socket:
 
 
 def _socket_file(address: str, keys: Keys) -> Path | None:
+    require_unix()
     scheme, _, place = address.partition("://")
     if scheme not in ("ipc", "tcp") or not place:
         raise InputError(f"{address!r} is no address; write ipc://PATH or tcp://HOST:PORT")

@@ -11,9 +11,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
+from uptake.bus.errors import BusError
 from uptake.bus.link import Ticket
 
 _FD_SETSIZE = 1024
+
+
+def require_unix() -> None:
+    """Raise BusError on a system whose pipes and sockets can't be waited on together."""
+    if os.name != "posix":
+        raise BusError("the bus needs Unix sockets; on Windows use WSL, or tag without a deadline")
 
 
 class Source(Protocol):
@@ -30,6 +37,7 @@ class Doorbell:
     """A pipe by which another thread ends this one's wait."""
 
     def __init__(self) -> None:
+        require_unix()
         self.descriptor, self._button = os.pipe()
         os.set_blocking(self._button, False)
         for descriptor in (self.descriptor, self._button):

@@ -1,11 +1,14 @@
 """The examples in the docs run."""
 
+import csv
 import re
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import uptake
+from uptake.cli.main import app
 from uptake.grammars.definitions import FeatureSet
 from uptake.grammars.templates import Templates
 
@@ -18,15 +21,44 @@ def blocks(page, language):
 
 def test_the_readme_example(capsys):
     exec(blocks("README.md", "python")[0])
-    assert capsys.readouterr().out.startswith("accept")
+    assert capsys.readouterr().out == "accept\n"
 
 
-def test_the_api_examples(tmp_path):
-    recognizer, agent = blocks("docs/api.md", "python")
-    exec(recognizer)
-    (tmp_path / "mine.py").write_text(agent)
-    tagger = uptake.BatchTagger(agents=[f"{tmp_path / 'mine.py'}:Imperative"])
-    assert next(tagger.tag([("", uptake.Utterance("delete message"))])).act == "command"
+@pytest.mark.parametrize("page", ["api", "mail", "voice"])
+def test_the_examples(page):
+    (example,) = blocks(f"docs/{page}.md", "python")
+    assert "assert " in example
+    exec(example)
+
+
+def test_the_arena_example(tmp_path, toy_corpus, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(blocks("docs/arena.md", "python")[0])
+    with Path("utterances.csv").open("w", newline="") as file:
+        rows = [
+            (turn.text, turn.act)
+            for turn, _ in uptake.turns(uptake.Corpus(toy_corpus).split("all"))
+        ]
+        csv.writer(file).writerows([("text", "act"), *rows])
+    command = blocks("docs/arena.md", "sh")[0].split()[1:]
+    quicker = ["--agent", "tbl", "--deadlines", "1000", "--policies", "all"]
+    result = CliRunner().invoke(app, [*command, *quicker], catch_exceptions=False)
+    assert re.search(r"FirstWord +[6-9]\d\.\d%", result.stdout)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+        ]
 
 
 @pytest.mark.parametrize(("number", "kind"), [(0, Templates), (1, FeatureSet)])

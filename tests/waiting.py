@@ -1,5 +1,6 @@
 import time
-from pathlib import Path
+
+import psutil
 
 
 def until(condition, seconds=60):
@@ -14,6 +15,6 @@ def until(condition, seconds=60):
 def running(pid):
     """Say whether a process is there and no zombie."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False

@@ -53,6 +53,8 @@ class Pool:
     def __init__(self, calibration: Calibration) -> None:
         self._blends = {frozenset(blend.weights): blend for blend in calibration.blends}
         self.agents = frozenset().union(*self._blends)
+        if len(self._blends) != 2 ** len(self.agents) or min(calibration.prior) <= 0:
+            raise ValueError("it lacks a blend for some set of agents, or a prior for some act")
         self._prior = np.log(calibration.prior).astype("<f4").tobytes()
         self._ones = np.ones(len(calibration.prior))
         self._compiled: dict[tuple[str, ...], tuple[Blend, Array]] = {}

@@ -24,7 +24,7 @@ from uptake.grammars.acts import Acts
 POLICIES = ("cascade", "all", "most-confident", "first")
 
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
-_LEAST_WAKE_S = 0.0006  # with less time than this, asking is likelier to make us late than to help
+_LEAST_WAKE_S = 0.00061  # with less time, asking is likelier to make us late than to help
 _GUESTS_BELOW = 0.9
 _unpack_slots = msgpack.Decoder(dict[str, str]).decode
 
@@ -165,7 +165,9 @@ class Race:
         opening = arbiter.opening
         if arbiter.policy != "cascade" or arbiter.only_guests:
             left = self.closes - self._started
-            opening = Ask((*opening.agents, *(a for a in arbiter.source if eta(a) <= left)))
+            able = [agent for agent in arbiter.source if eta(agent) <= left]
+            if able and (left > _LEAST_WAKE_S or not opening.agents):
+                opening = Ask((*opening.agents, *able))
         self._asked, self._pending = opening.agents, list(opening.agents)
         return opening
 

@@ -7,7 +7,15 @@ import msgspec
 import numpy as np
 
 from uptake.agents.grammar.matcher import Matcher
-from uptake.agents.learner import Array, Files, Learner, Scores, pack_array, unpack_array
+from uptake.agents.learner import (
+    Array,
+    Files,
+    Learner,
+    Scores,
+    check_table,
+    pack_array,
+    unpack_array,
+)
 from uptake.bus.errors import InputError
 from uptake.bus.values import History, Utterance
 from uptake.grammars.commands import Commands
@@ -19,6 +27,7 @@ class Grammar(Learner):
     """`table` has a row for each rule, and a last one for no match, which is all but flat."""
 
     def __init__(self, acts: Sequence[str], matcher: Matcher, table: Array) -> None:
+        check_table(table, len(matcher.commands.rules) + 1, acts)
         self.acts, self.matcher, self._table = acts, matcher, table.astype("<f4")
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from uptake.agents.learner import Array, Files, RowLearner, pack_array, unpack_array
+from uptake.agents.learner import Array, Files, RowLearner, check_table, pack_array, unpack_array
 from uptake.bus.costs import CACHE_SIZE
 
 BIAS = "bias="
@@ -25,6 +25,7 @@ class Weights(RowLearner):
 
     def __init__(self, acts: Sequence[str], names: list[str], weights: Array) -> None:
         self.acts, self.names, self._stored = acts, names, weights
+        check_table(weights, len(names), acts)
         self.table = np.ascontiguousarray(weights, np.float32)
         self._rows = dict(zip(names, range(len(names)), strict=True))
         self._spell = lru_cache(CACHE_SIZE)(self._spell_afresh)

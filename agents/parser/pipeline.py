@@ -32,6 +32,10 @@ def load(name: str) -> "Language":
 
     bundled = {path.name: path for path in sorted(BUNDLED.iterdir())}
     try:
+        # A model names its parser, and spaCy would import any package of that name.
+        is_package = name not in bundled and spacy.util.is_package(name)
+        if is_package and name not in spacy.util.get_installed_models():
+            raise OSError("that package is no spaCy pipeline")
         nlp = spacy.load(bundled.get(name, name), exclude=["ner"])
     except (OSError, ValueError) as error:
         raise ModelError(

@@ -14,6 +14,7 @@ from uptake.agents.learner import (
     Array,
     Files,
     RowLearner,
+    check_table,
     pack_array,
     pack_lines,
     unpack_array,
@@ -51,6 +52,9 @@ class Tagger(RowLearner):
         """`leaves` holds a row of scores for each rule of each member."""
         self.acts, self.members, self._leaves, self.cues = acts, members, leaves, cues
         rules = [rule for member in members for rule in member]
+        check_table(leaves, len(rules), acts)
+        if any(member[0].when for member in members):
+            raise ValueError("a rule list must begin with a rule that always holds")
         places = max(len(rule.when) for rule in rules) or 1
         self._passes: dict[str, int] = defaultdict(int)
         self._untested = 0

@@ -11,6 +11,7 @@ from uptake.agents.learner import (
     FeatureLearner,
     Files,
     Scores,
+    check_table,
     pack_array,
     pack_lines,
     unpack_array,
@@ -31,6 +32,12 @@ class Tree(FeatureLearner):
     """Node 0 is the root. `leaves` has a row of log probabilities for each node."""
 
     def __init__(self, acts: Sequence[str], nodes: list[Node], leaves: Array) -> None:
+        check_table(leaves, len(nodes), acts)
+        for number, node in enumerate(nodes):
+            if node.test is not None and not all(
+                number < n < len(nodes) for n in (node.yes, node.no)
+            ):
+                raise ValueError(f"node {number} leads nowhere, or backwards")
         self.acts, self.nodes, self._stored = acts, nodes, leaves
         self.leaves = leaves.astype(np.float32)
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,7 +45,7 @@ def mail(
     if replay:
         rows = [row.utterance for row in transcripts.read(replay)]
         turns = (turn for turn in rows if not turn.given and turn.speaker != "system")
-    with ExitStack() as stack:
+    with _explained(language), ExitStack() as stack:
         log = stack.enter_context(transcripts.create(record)) if record else None
         box = (
             stack.enter_context(closing(Rehearsal(open_mailbox(mailbox))))
@@ -66,6 +66,19 @@ def mail(
             if log:
                 log.write(transcripts.line("mail", turn))
                 log.flush()
+
+
+@contextmanager
+def _explained(language: str) -> Iterator[None]:
+    """Say in the user's language why the mailbox can't be opened, then fail with the details."""
+    from uptake.mail.assistant import speech
+    from uptake.mail.boxes.base import MailError
+
+    try:
+        yield
+    except MailError as error:
+        print(speech(language)[1].render(error.prompt, {}), flush=True)
+        raise
 
 
 def _converse(

@@ -1,5 +1,6 @@
 """`uptake tag`."""
 
+import os
 import select
 import sys
 from collections import deque
@@ -93,7 +94,7 @@ def tag(
 
 
 def _input_is_waiting() -> bool:
-    return bool(select.select([sys.stdin], [], [], 0)[0])
+    return os.name == "posix" and bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 def _as_json(dialogue: str, utterance: Utterance, decision: Decision) -> bytes:

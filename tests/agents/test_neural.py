@@ -10,6 +10,7 @@ from uptake.bus.values import HISTORY, Hypothesis, Utterance
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
     """A tiny untrained BERT, so that the test downloads nothing."""
+    pytest.importorskip("torch")
     transformers = pytest.importorskip("transformers")
     transformers.set_seed(0)
     folder = tmp_path_factory.mktemp("encoder")

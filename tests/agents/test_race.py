@@ -131,12 +131,12 @@ OUTCOMES = st.lists(st.tuples(st.sampled_from(AGENTS), st.sampled_from([SURE, UN
 @given(
     st.sampled_from(POLICIES),
     st.sampled_from([(), ("tbl",)]),
-    st.lists(st.tuples(OUTCOMES, st.floats(0, 0.008), st.sampled_from([0, 0.005, math.inf]))),
+    st.lists(st.tuples(OUTCOMES, st.floats(-0.002, 0.008), st.sampled_from([0, 0.005, math.inf]))),
 )
 def test_any_order_of_events_ends_in_one_sound_decision(policy, fast, events):
     race, now = Race(arbiter(policy, fast=fast), 0.0, 0.020), 0.0
     asked = list(race.start(quick).agents)
-    for outcomes, pause, eta in [*events, ([], 0.020, 0)]:
+    for outcomes, pause, eta in [*events, ([], 1.0, 0)]:
         now += pause
         action = race.step(outcomes, now, lambda _, eta=eta: eta)
         if isinstance(action, Ask) and action.directly:

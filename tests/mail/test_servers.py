@@ -1,4 +1,6 @@
+import os
 import ssl
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -8,6 +10,7 @@ from aiosmtpd.smtp import AuthResult
 from scripts.mail.dovecot import PASSWORD, free_port
 from tests.mail.test_boxes import MAIL, Served
 from tests.mailing import Wire, message
+from tests.serving import UPTAKE
 from uptake.bus.errors import InputError
 from uptake.mail.boxes import imap
 from uptake.mail.boxes.base import MailError, Query
@@ -100,6 +103,14 @@ def test_a_wrong_password_is_named_and_not_shown(imap_server):
     with pytest.raises(MailError, match=r"password for me@127.0.0.1 was refused") as raised:
         open_mailbox(f"imap://me@127.0.0.1:{imap_server.port}", lambda _: "hunter2")
     assert "hunter2" not in repr(raised.value) + repr(raised.value.__cause__)
+
+
+def test_the_command_speaks_of_a_wrong_password(imap_server):
+    command = UPTAKE, "mail", f"imap://me@127.0.0.1:{imap_server.port}", "--lang", "sv"
+    environment = os.environ | {"UPTAKE_IMAP_PASSWORD": "hunter2"}
+    done = subprocess.run(command, env=environment, input="", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "E-postservern godtog inte lösenordet.\n")
+    assert "hunter2" not in done.stderr
 
 
 @pytest.mark.parametrize(
