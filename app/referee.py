@@ -115,13 +115,12 @@ class Referee:
         self, ask: Ask, race: Race, ticket: Ticket, utterance: Utterance, history: History
     ) -> None:
         """Do what the arbiter asks for. The outcomes go on the ticket."""
-        if ask.directly or (
-            race.seconds < self._tight_s and ask is self.arbiter.opening and ask.agents
-        ):
-            votes = self._direct.run(
-                Request(0, (FEATURES, *ask.agents), utterance, history, 0)
-            ).votes
+        fast = self.arbiter.opening.agents
+        tight = race.seconds < self._tight_s and ask.agents[: len(fast)] == fast
+        here = ask.agents if ask.directly else fast if tight else ()
+        if others := ask.agents[len(here) :]:
+            self.hub.ask(ticket, others, utterance, history, race.expires)
+        if here:
+            votes = self._direct.run(Request(0, (FEATURES, *here), utterance, history, 0)).votes
             # They go first, since the bus may yet bring word that the same agents have failed.
-            ticket.outcomes[:0] = [(agent, votes.get(agent)) for agent in ask.agents]
-        elif ask.agents:
-            self.hub.ask(ticket, ask.agents, utterance, history, race.expires)
+            ticket.outcomes[:0] = [(agent, votes.get(agent)) for agent in here]

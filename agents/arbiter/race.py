@@ -165,8 +165,8 @@ class Race:
         opening = arbiter.opening
         if arbiter.policy != "cascade" or arbiter.only_guests:
             left = self.closes - self._started
-            able = [agent for agent in arbiter.source if eta(agent) <= left]
-            if able and (left > _LEAST_WAKE_S or not opening.agents):
+            if left > _LEAST_WAKE_S or not opening.agents:
+                able = (agent for agent in arbiter.source if eta(agent) <= left)
                 opening = Ask((*opening.agents, *able))
         self._asked, self._pending = opening.agents, list(opening.agents)
         return opening
