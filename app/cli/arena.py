@@ -144,8 +144,8 @@ def _show(results: "Results") -> None:
         if entrant.problem:
             console.print(screen.printable(f"{entrant.name}: {entrant.problem}"), style="yellow")
     for pick in results.picks:
-        console.print(
-            screen.printable(
-                f"At {pick.deadline_ms:g} ms, use {pick.name} ({screen.percent(pick.accuracy)})."
-            )
-        )
+        advice = f"use {pick.name} ({screen.percent(pick.accuracy)})"
+        advice = advice if pick.accuracy else "nothing answers in time"
+        console.print(screen.printable(f"At {pick.deadline_ms:g} ms, {advice}."))
+    for caution in results.cautions:
+        console.print(caution, style="yellow")

@@ -120,8 +120,11 @@ class Manager:
             self._doubted = doubted
             return self._says.append(Say("did_you_mean", act=doubted.act))
         meant = move.slots.get("action") if move.act == "accept" else None
-        if meant and question and meant != question.about:  # "yes, delete it", asked about sending
-            move = Move(meant, move.text)
+        if meant and question and meant != question.about:
+            if move.joined and question.offer:  # "yes, and then delete it", asked about reading
+                self._waiting.appendleft(Move(meant, move.text))
+            else:  # "yes, delete it", asked about sending
+                move = Move(meant, move.text)
         if not move.sure:
             self._doubted = move
             self._says.append(Say("did_you_mean", act=move.act))

@@ -18,7 +18,7 @@ class Move:
     """One act of the user's. `rest` has the words that no slot or grammar word accounts for.
 
     `exact` says that the grammar matched all of it, with this act. `consent` is a plain yes, which
-    alone may send or delete.
+    alone may send or delete. `joined` says that it has a word such as "and".
     """
 
     act: str
@@ -29,6 +29,7 @@ class Move:
     exact: bool = False
     consent: bool = False
     decision: Decision | None = None
+    joined: bool = False
 
 
 class Say:

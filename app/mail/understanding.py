@@ -70,7 +70,9 @@ class Understanding:
         slots = dict(decision.slots or reading.slots)  # a line-up may lack the grammar agent
         if "flag" not in slots and (act == "mark" or state == "choosing"):
             slots |= self._mentioned("flag", text)
-        return Move(act, text, slots, reading.rest, sure, reading.act == act, False, decision)
+        joined = any(_find(self._turns.connectors, located_words(text)[1]))
+        exact = reading.act == act
+        return Move(act, text, slots, reading.rest, sure, exact, decision=decision, joined=joined)
 
     def _verbatim(self, text: str, state: str) -> Move:
         """Take the words as content, unless they are exactly one of the state's few commands."""

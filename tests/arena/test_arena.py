@@ -178,3 +178,11 @@ def test_results_of_a_newer_format_are_refused(tmp_path):
     (tmp_path / "r.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(uptake.InputError, match="format 2"):
         Results.load(tmp_path / "r.json")
+
+
+def test_a_tiny_corpus_is_raced_but_not_trusted(tmp_path):
+    rows = ["text,act", *["is it open,ask", "yeah,nod"] * 10, "bye now,bye"]
+    (corpus := tmp_path / "few.csv").write_text("\n".join(rows))
+    results = hold(corpus, tmp_path / "out", ["tbl"], deadlines_ms=[1000], policies=[])
+    assert "too small to rank by" in results.cautions[0]
+    assert results.cautions[0] in (tmp_path / "out" / "report.html").read_text("utf-8")

@@ -34,6 +34,14 @@ def test_a_plain_yes_does(say, request_, answer):
     assert len(changes(say)) == 1
 
 
+def test_a_yes_and_another_act_does_both(say):
+    assert say("anything from priya").endswith("Shall I read it?")
+    reply = say("yes and then delete it")
+    assert reply.startswith("Message from Priya")
+    assert "Delete the message from Priya" in reply
+    assert not changes(say)
+
+
 def test_a_yes_to_something_else_is_not_consent(talker):
     for turns in (
         ["delete it and yes"],
