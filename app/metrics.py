@@ -87,7 +87,9 @@ def by_act(
     """Score each of these acts, commonest first."""
     from sklearn.metrics import precision_recall_fscore_support
 
-    columns = precision_recall_fscore_support(truth, answers, labels=acts, zero_division=0.0)
+    columns = precision_recall_fscore_support(
+        truth, answers, labels=acts, average=None, zero_division=0.0
+    )
     scores = {
         act: ActScore(int(n), float(precision), float(recall), float(f1))
         for act, precision, recall, f1, n in zip(acts, *columns, strict=True)

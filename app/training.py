@@ -21,7 +21,7 @@ from uptake.corpora.corpus import Corpus, folds
 
 def train(
     corpus: Corpus,
-    out: Path,
+    out: str | Path,
     settings: Settings | None = None,
     *,
     neural_from: str | Path | None = None,
@@ -34,7 +34,7 @@ def train(
     `neural_from` is a model of the same corpus whose neural agent is taken over as it is. A model
     that is at `out` stays whole until the new one is complete.
     """
-    settings = settings or Settings()
+    settings, out = settings or Settings(), Path(out)
     donor = Lineup(catalogue.find(neural_from), ["neural"]).model if neural_from else None
     if donor:
         agents = (*(agent for agent in settings.agents if agent != "neural"), "neural")

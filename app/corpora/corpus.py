@@ -36,6 +36,9 @@ class Corpus:
     act_column: int = 1
     acts: Acts | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
     def split(self, name: str) -> list[Dialogue]:
         """Read one split. The same transcripts are always split the same way."""
         if name not in SPLITS:

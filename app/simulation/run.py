@@ -194,13 +194,13 @@ def simulate(
     agents: Sequence[str] | None = None,
     alone: bool = True,
     deadline_ms: float = DEADLINE_MS,
-    data: Path | None = None,
+    data: str | Path | None = None,
     steps: Steps = silently,
 ) -> tuple[Report, list[Played]]:
     """Score a line-up, and with `alone` each of its agents. Gives the line-up's dialogues too."""
     if dialogues < 1:
         raise InputError(f"there must be at least 1 dialogue, not {dialogues}")
-    simulator = Simulator(language, word_error_rate, data)
+    simulator = Simulator(language, word_error_rate, Path(data) if data else None)
     model = model or model_for(language)
 
     def play(names: Sequence[str] | None) -> tuple[list[Played], Sequence[str]]:

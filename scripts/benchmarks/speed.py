@@ -187,6 +187,7 @@ def commands(data: Path, test: Dialogues) -> Rows:
     fast = ["tag", "--agents", "tbl,linear"]
     cases = [(["--help"], []), (fast, lines[1:2]), (["tag", "--policy", "all"], lines[1:2])]
     cases += [(["tag", "--deadline", "20"], lines[1:2]), (fast, lines[:19_000]), (fast, lines)]
+    cases += [(["mail"], ["read the first one"]), (["simulate"], []), (["demo"], [])]
     for arguments, text in cases:
         seconds, peak = min(launch(arguments, text) for _ in range(3 if len(text) < 2 else 1))
         yield [f"`uptake {' '.join(arguments)}`", f"{len(text):,}", f"{seconds:.2f}", peak]

@@ -131,3 +131,10 @@ def test_map_task_from_real_files(data, tmp_path):
     scores = uptake.train(corpus, tmp_path, FAST).scores
     assert scores["tbl"] > 0.62
     assert scores["linear"] > 0.67
+
+
+def test_paths_may_be_strings(toy_corpus, tmp_path):
+    corpus, out = uptake.Corpus(str(toy_corpus)), str(tmp_path / "model")
+    uptake.train(corpus, out, uptake.Settings(agents=("tbl",)))
+    assert corpus == uptake.Corpus(toy_corpus)
+    assert (tmp_path / "model" / "manifest.json").exists()
