@@ -4,38 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from uptake.agents.examples import turns
-    from uptake.agents.settings import NeuralSettings, Settings, TblSettings
+    from uptake.agents.training.examples import turns
+    from uptake.agents.training.settings import NeuralSettings, Settings, TblSettings
     from uptake.arena.run import hold_arena
-    from uptake.batch import BatchTagger
     from uptake.bus.errors import BusError, InputError, ModelError, Overloaded, UptakeError
     from uptake.bus.values import Decision, Hypothesis, Utterance, Vote
     from uptake.corpora.corpus import Corpus
-    from uptake.dialogue import Dialogue
-    from uptake.evaluation import evaluate
+    from uptake.evaluation.report import evaluate
     from uptake.mail.assistant import MailAssistant
-    from uptake.recognizer import Recognizer
+    from uptake.mail.simulation.run import simulate
+    from uptake.recognition.batch import BatchTagger
+    from uptake.recognition.dialogue import Dialogue
+    from uptake.recognition.recognizer import Recognizer
     from uptake.service.client import connect
     from uptake.service.server import Server
-    from uptake.simulation.run import simulate
     from uptake.training import cross_validate, train
 
 # Every worker imports this package, so each name is loaded only when it is used.
 _HOMES = {
-    "agents.settings": ("NeuralSettings", "Settings", "TblSettings"),
-    "agents.examples": ("turns",),
+    "agents.training.settings": ("NeuralSettings", "Settings", "TblSettings"),
+    "agents.training.examples": ("turns",),
     "arena.run": ("hold_arena",),
-    "batch": ("BatchTagger",),
+    "recognition.batch": ("BatchTagger",),
     "bus.errors": ("BusError", "InputError", "ModelError", "Overloaded", "UptakeError"),
     "bus.values": ("Decision", "Hypothesis", "Utterance", "Vote"),
     "corpora.corpus": ("Corpus",),
-    "dialogue": ("Dialogue",),
-    "evaluation": ("evaluate",),
+    "recognition.dialogue": ("Dialogue",),
+    "evaluation.report": ("evaluate",),
     "mail.assistant": ("MailAssistant",),
-    "recognizer": ("Recognizer",),
+    "recognition.recognizer": ("Recognizer",),
     "service.client": ("connect",),
     "service.server": ("Server",),
-    "simulation.run": ("simulate",),
+    "mail.simulation.run": ("simulate",),
     "training": ("cross_validate", "train"),
 }
 

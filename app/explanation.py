@@ -7,13 +7,13 @@ from itertools import chain, zip_longest
 from uptake.agents import wording
 from uptake.agents.learner import Learner
 from uptake.agents.linear.weights import Weights
-from uptake.agents.model import Model
+from uptake.agents.model.model import Model
+from uptake.agents.model.registry import PARSE_FEATURES, PARSER, REGISTRY
 from uptake.agents.parser import fdg
-from uptake.agents.roster import PARSE_FEATURES, PARSER, ROSTER
 from uptake.agents.tbl.tagger import Cue, Tagger
 from uptake.agents.tree.nodes import Tree
-from uptake.batch import BatchTagger
 from uptake.bus.values import Decision, History, Utterance
+from uptake.recognition.batch import BatchTagger
 
 Section = tuple[str, list[str]]
 
@@ -33,7 +33,7 @@ def of_model(model: Model, agents: Sequence[str], limit: int | None) -> Iterator
         ],
     )
     for agent in agents:
-        learner = model.learner(agent) if ROSTER[agent].after else None
+        learner = model.learner(agent) if REGISTRY[agent].after else None
         if isinstance(learner, Tagger):
             yield from _rules(agent, learner, limit)
         elif isinstance(learner, Tree):
@@ -90,7 +90,7 @@ def of_decision(tagger: BatchTagger, turns: Sequence[Utterance]) -> Iterator[Sec
     if history:
         yield "History", [f"{turn.speaker}: {turn.text} ({turn.act})" for turn in history]
     views = {after: model.features(turns[-1], history) for after in (None, "features")}
-    if any(ROSTER[agent].after == PARSE_FEATURES for agent in tagger.agents):
+    if any(REGISTRY[agent].after == PARSE_FEATURES for agent in tagger.agents):
         parsed: tuple[Utterance, History] = model.stage(PARSER)(turns[-1], history)  # type: ignore[assignment]
         views[PARSE_FEATURES] = model.parse_features(*parsed)
         yield (
@@ -98,7 +98,7 @@ def of_decision(tagger: BatchTagger, turns: Sequence[Utterance]) -> Iterator[Sec
             _aligned([line.split("\t") for line in fdg.view(parsed[0].parse).splitlines()]),
         )
     for agent in tagger.agents:
-        learner, view = model.learner(agent), views[ROSTER[agent].after]
+        learner, view = model.learner(agent), views[REGISTRY[agent].after]
         act = learner.act(learner.scores(*view))
         yield f"{agent} says {act}", _reasons(learner, view[0].features)
     yield f"The arbiter says {decision.act}", _weighing(model, tagger.agents, decision)

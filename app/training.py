@@ -7,16 +7,16 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from msgspec.structs import replace
 
-from uptake import catalogue
-from uptake.agents import storage
-from uptake.agents.examples import Labels, Progress, Steps, quiet, silently
 from uptake.agents.learner import Array, Dialogues
-from uptake.agents.lineup import Lineup
-from uptake.agents.settings import Settings
-from uptake.agents.storage import Manifest, Source
-from uptake.agents.training import Recipe, Trainer
+from uptake.agents.model import storage
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.storage import Manifest, Source
+from uptake.agents.training.examples import Labels, Progress, Steps, quiet, silently
+from uptake.agents.training.settings import Settings
+from uptake.agents.training.trainer import Recipe, Trainer
 from uptake.bus.errors import InputError
 from uptake.corpora.corpus import Corpus, folds
+from uptake.recognition import catalogue
 
 
 def train(

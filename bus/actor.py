@@ -1,4 +1,4 @@
-"""The one pykka actor that puts any crew of stages on the bus."""
+"""The one pykka actor that puts any pipeline of stages on the bus."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,7 +7,6 @@ from time import monotonic
 import pykka
 import zmq
 
-from uptake.bus.crew import Crew, StageSpec
 from uptake.bus.errors import BusError
 from uptake.bus.messages import (
     Failure,
@@ -20,6 +19,7 @@ from uptake.bus.messages import (
     decode,
     encode,
 )
+from uptake.bus.pipeline import Pipeline, StageSpec
 
 HEARTBEAT_S = 0.5
 QUEUE_LIMIT = 64
@@ -57,9 +57,9 @@ class StageActor(pykka.ThreadingActor):
         self._socket.rcvtimeo = int(HEARTBEAT_S * 1000)
         self._socket.connect(self._endpoint)
         try:
-            self._crew = Crew(self._specs)
+            self._pipeline = Pipeline(self._specs)
         except BusError as error:
-            self._crew = Crew()
+            self._pipeline = Pipeline()
             self._send(Failure(str(error)))
         else:
             if self._on_ready:
@@ -76,8 +76,8 @@ class StageActor(pykka.ThreadingActor):
                     self._send(self._serve(incoming))
                 elif isinstance(incoming, Warm):
                     if incoming.afresh:
-                        self._crew.forget()
-                    self._crew.warm(incoming.utterances)
+                        self._pipeline.forget()
+                    self._pipeline.warm(incoming.utterances)
                     self._send(Reply(incoming.id))
         except zmq.Again:
             self.actor_ref.tell(message)
@@ -99,7 +99,7 @@ class StageActor(pykka.ThreadingActor):
             self._least_lag = lag
         if lag - self._least_lag > request.time_left:
             return Reply(request.id)
-        return self._crew.run(request)
+        return self._pipeline.run(request)
 
     def _send(self, message: Message) -> None:
         self._socket.send(encode(message))

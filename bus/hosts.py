@@ -12,7 +12,7 @@ import msgspec
 import zmq
 
 from uptake.bus.actor import StageActor
-from uptake.bus.crew import StageSpec
+from uptake.bus.pipeline import StageSpec
 
 # Agents race each other for cores, so a thread pool in any of them slows them all.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -13,7 +13,6 @@ from time import monotonic
 
 import zmq
 
-from uptake.bus.crew import Crew
 from uptake.bus.errors import BusError
 from uptake.bus.link import Job, Link, Ticket
 from uptake.bus.messages import (
@@ -26,7 +25,8 @@ from uptake.bus.messages import (
     decode,
     encode,
 )
-from uptake.bus.routes import ActorSpec, Leg, plan
+from uptake.bus.pipeline import Pipeline
+from uptake.bus.routes import ActorSpec, Hop, plan
 from uptake.bus.values import History, Utterance
 
 logger = logging.getLogger("uptake")
@@ -38,7 +38,7 @@ _WARM_S = 1.0
 
 
 class Hub:
-    """Sends requests along their legs, and turns replies into outcomes.
+    """Sends requests along their hops, and turns replies into outcomes.
 
     Every agent that is asked gets exactly one outcome, unless its actor hangs, in which case the
     outcome comes when the supervisor gives up on it.
@@ -46,9 +46,9 @@ class Hub:
 
     def __init__(self, actors: Sequence[ActorSpec]) -> None:
         self._actors = actors
-        self._inline = {a.name: Crew(a.stages) for a in actors if a.place == "inline"}
+        self._inline = {a.name: Pipeline(a.stages) for a in actors if a.place == "inline"}
         self.links = {actor.name: Link(actor) for actor in actors if actor.place != "inline"}
-        self._routes: dict[tuple[str, ...], tuple[Leg, ...]] = {}
+        self._routes: dict[tuple[str, ...], tuple[Hop, ...]] = {}
         self._reported: set[str] = set()
         self._ids = itertools.count(1)
         self.lock = threading.RLock()
@@ -70,18 +70,18 @@ class Hub:
         expires: float,
     ) -> None:
         """Send an utterance on its way to these agents. Blocks only for stages placed inline."""
-        for leg in self._routes.get(agents) or self._route(agents):
-            self._start(ticket, leg, utterance, history, expires)
+        for hop in self._routes.get(agents) or self._route(agents):
+            self._start(ticket, hop, utterance, history, expires)
 
     def eta(self, utterance: Utterance, history: History, agent: str) -> float:
         """Estimate the seconds until an agent would vote."""
-        total, legs, now = 0.0, self._route((agent,)), monotonic()
+        total, hops, now = 0.0, self._route((agent,)), monotonic()
         with self.lock:
             self.drain()
-            while legs:
-                if link := self.links.get(legs[0].actor):
+            while hops:
+                if link := self.links.get(hops[0].actor):
                     total += link.eta(utterance, history, now)
-                legs = next(iter(legs[0].onward.values()), ())
+                hops = next(iter(hops[0].onward.values()), ())
         return total
 
     def warm(self, history: History) -> bool:
@@ -127,32 +127,32 @@ class Hub:
             link.ready = False
             while link.jobs:
                 job = link.jobs.popleft()
-                if job.ticket and job.leg:
-                    self._deliver(job.ticket, job.leg, Reply(job.id), job.expires)
+                if job.ticket and job.hop:
+                    self._deliver(job.ticket, job.hop, Reply(job.id), job.expires)
                     job.ticket.wake()
 
-    def _route(self, agents: tuple[str, ...]) -> tuple[Leg, ...]:
+    def _route(self, agents: tuple[str, ...]) -> tuple[Hop, ...]:
         if agents not in self._routes:
             self._routes[agents] = plan(self._actors, agents)
         return self._routes[agents]
 
     def _start(
-        self, ticket: Ticket, leg: Leg, utterance: Utterance, history: History, expires: float
+        self, ticket: Ticket, hop: Hop, utterance: Utterance, history: History, expires: float
     ) -> None:
-        history = history[-leg.history :] if leg.history else ()
+        history = history[-hop.history :] if hop.history else ()
         now = monotonic()
         request = Request(
-            next(self._ids), leg.stages, utterance, history, expires - now, now, tuple(leg.onward)
+            next(self._ids), hop.stages, utterance, history, expires - now, now, tuple(hop.onward)
         )
-        if crew := self._inline.get(leg.actor):
-            self._deliver(ticket, leg, crew.run(request), expires)
+        if pipeline := self._inline.get(hop.actor):
+            self._deliver(ticket, hop, pipeline.run(request), expires)
             return
-        link = self.links[leg.actor]
+        link = self.links[hop.actor]
         with self.lock:
             if job := self._send(link, request, link.through_cache(utterance, history), expires):
-                job.ticket, job.leg = ticket, leg
+                job.ticket, job.hop = ticket, hop
             else:
-                self._deliver(ticket, leg, Reply(request.id), expires)
+                self._deliver(ticket, hop, Reply(request.id), expires)
             self.drain(ticket)
 
     def _send(
@@ -185,8 +185,8 @@ class Hub:
             message = Failure(str(error))
         if isinstance(message, Reply):
             job = link.finish(message.id, now)
-            if job and job.ticket and job.leg:
-                self._deliver(job.ticket, job.leg, message, job.expires)
+            if job and job.ticket and job.hop:
+                self._deliver(job.ticket, job.hop, message, job.expires)
                 if job.ticket is not own:
                     job.ticket.wake()
         elif isinstance(message, Failure):
@@ -194,16 +194,16 @@ class Hub:
         link.ready = link.failure is None
         link.heard = now
 
-    def _deliver(self, ticket: Ticket, leg: Leg, reply: Reply, expires: float) -> None:
+    def _deliver(self, ticket: Ticket, hop: Hop, reply: Reply, expires: float) -> None:
         for stage in reply.errors:
             if stage not in self._reported:
                 self._reported.add(stage)
                 logger.warning(
                     "%s failed, and is not reported again: %r", stage, reply.errors[stage]
                 )
-        agents = leg.agents
+        agents = hop.agents
         for stage, annotated in reply.annotations.items():
-            for onward in leg.onward[stage]:
+            for onward in hop.onward[stage]:
                 agents = tuple(agent for agent in agents if agent not in onward.agents)
                 self._start(ticket, onward, *annotated, expires)
         votes = reply.votes

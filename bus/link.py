@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from uptake.bus.actor import QUEUE_LIMIT
 from uptake.bus.costs import Costs
-from uptake.bus.routes import ActorSpec, Leg
+from uptake.bus.routes import ActorSpec, Hop
 from uptake.bus.values import History, Utterance
 
 Outcome = tuple[str, bytes | None]
@@ -32,11 +32,11 @@ class Ticket:
 
 @dataclass(slots=True)
 class Job:
-    """A message that awaits its reply. A warming job has no ticket and no leg."""
+    """A message that awaits its reply. A warming job has no ticket and no hop."""
 
     id: int
     ticket: Ticket | None
-    leg: Leg | None
+    hop: Hop | None
     sent: float
     expires: float
     work: int
@@ -89,7 +89,7 @@ class Link:
         if not self.jobs or self.jobs[0].id != reply_id:
             return None
         job = self.jobs.popleft()
-        if job.leg or job.work:
+        if job.hop or job.work:
             self.costs.observe(job.work, now - max(job.sent, self.heard), now)
         return job
 

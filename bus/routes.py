@@ -1,10 +1,10 @@
-"""Which actor hosts which stage, and the legs that a request travels to reach its agents."""
+"""Which actor hosts which stage, and the hops that a request travels to reach its agents."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from uptake.bus.crew import StageSpec
+from uptake.bus.pipeline import StageSpec
 
 Place = Literal["inline", "thread", "process"]
 
@@ -23,19 +23,19 @@ class ActorSpec:
 
 
 @dataclass(frozen=True, eq=False)
-class Leg:
-    """One request to one actor, and the legs that wait for each of its annotations."""
+class Hop:
+    """One request to one actor, and the hops that wait for each of its annotations."""
 
     actor: str
     stages: tuple[str, ...]
     agents: tuple[str, ...]
-    """Every agent whose vote depends on this leg, here or further on."""
+    """Every agent whose vote depends on this hop, here or further on."""
     history: int
-    onward: Mapping[str, tuple["Leg", ...]]
+    onward: Mapping[str, tuple["Hop", ...]]
 
 
-def plan(actors: Sequence[ActorSpec], agents: Sequence[str]) -> tuple[Leg, ...]:
-    """Find the first legs of the way to these agents."""
+def plan(actors: Sequence[ActorSpec], agents: Sequence[str]) -> tuple[Hop, ...]:
+    """Find the first hops of the way to these agents."""
     specs = {stage.name: stage for actor in actors for stage in actor.stages}
     home = {stage.name: actor.name for actor in actors for stage in actor.stages}
     needed = set(agents)
@@ -45,19 +45,19 @@ def plan(actors: Sequence[ActorSpec], agents: Sequence[str]) -> tuple[Leg, ...]:
     def below(after: str | None) -> list[str]:
         return [name for name in specs if name in needed and specs[name].after == after]
 
-    def legs(entries: list[str]) -> tuple[Leg, ...]:
+    def hops(entries: list[str]) -> tuple[Hop, ...]:
         homes = dict.fromkeys(home[name] for name in entries)
-        return tuple(leg(actor, [n for n in entries if home[n] == actor]) for actor in homes)
+        return tuple(hop(actor, [n for n in entries if home[n] == actor]) for actor in homes)
 
-    def leg(actor: str, stages: list[str]) -> Leg:
+    def hop(actor: str, stages: list[str]) -> Hop:
         onward = {}
         for name in stages:  # grows as it goes, so each stage follows the one that it needs
             stages += [child for child in below(name) if home[child] == actor]
             if elsewhere := [child for child in below(name) if home[child] != actor]:
-                onward[name] = legs(elsewhere)
+                onward[name] = hops(elsewhere)
         later = [each for group in onward.values() for each in group]
         served = [name for name in stages if name in agents] + [a for x in later for a in x.agents]
         history = max([specs[name].history for name in stages] + [x.history for x in later])
-        return Leg(actor, tuple(stages), tuple(served), history, onward)
+        return Hop(actor, tuple(stages), tuple(served), history, onward)
 
-    return legs(below(None))
+    return hops(below(None))

@@ -33,7 +33,7 @@ class Source(Protocol):
         """Take in whatever has arrived, and wake every caller with news, but for `own`."""
 
 
-class Doorbell:
+class Wakeup:
     """A pipe by which another thread ends this one's wait."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class ThreadWaiter(threading.local):
 
     def __init__(self, hub: Source) -> None:
         self._hub = hub
-        self._bell = Doorbell()
+        self._bell = Wakeup()
         self.wake = self._bell.ring
 
     def wait(self, ticket: Ticket, until: float) -> None:

@@ -11,7 +11,7 @@ import msgspec
 import zmq
 
 from uptake.bus.actor import StageActor
-from uptake.bus.crew import StageSpec
+from uptake.bus.pipeline import StageSpec
 
 _PR_SET_PDEATHSIG = 1
 

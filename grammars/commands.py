@@ -44,7 +44,7 @@ class _Extras(Struct):
 
 
 @dataclass(frozen=True)
-class Rule:
+class GrammarRule:
     """One sentence template, the states in which it holds, and the slots that it implies."""
 
     act: str
@@ -61,7 +61,7 @@ class Commands:
         self.source, self.intents = source, Intents.from_dict(source)
         extras = msgspec.convert(source, _Extras)
         self.rules = [
-            Rule(
+            GrammarRule(
                 act,
                 text,
                 parse_sentence(text).expression,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from uptake import metrics
 from uptake.agents.learner import Array
+from uptake.evaluation import metrics
 
 
 def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -19,7 +19,7 @@ import uptake
 from scripts.benchmarks.service import serving
 from scripts.report import table
 from uptake.bus.messages import encode
-from uptake.bus.protocol import Decided, Tag, read_reply
+from uptake.service.protocol import Decided, Tag, read_reply
 
 _WORDS: tuple[str, ...] = (
     "yeah",

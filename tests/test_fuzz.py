@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import uptake
-from uptake.agents import storage
-from uptake.bus import protocol
+from uptake.agents.model import storage
 from uptake.bus.messages import encode
 from uptake.corpora import transcripts
+from uptake.service import protocol
 
 STORED = Path(__file__).parent / "stored" / "1"
 SPLICES = st.tuples(

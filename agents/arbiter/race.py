@@ -25,7 +25,7 @@ POLICIES = ("cascade", "all", "most-confident", "first")
 
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
 _LEAST_WAKE_S = 0.00061  # with less time, asking is likelier to make us late than to help
-_GUESTS_BELOW = 0.9
+_PLUGINS_BELOW = 0.9
 _unpack_slots = msgpack.Decoder(dict[str, str]).decode
 
 Eta = Callable[[str], float]
@@ -61,10 +61,10 @@ class Arbiter:
             raise unknown("policy", policy, POLICIES)
         self.acts, self.pool, self.source, self.policy = acts, pool, source, policy
         self.opening, self.fallback = Ask(tuple(fast)), Ask(tuple(fallback), directly=True)
-        self.guests = [agent for agent in source if agent not in pool.agents]
+        self.plugins = [agent for agent in source if agent not in pool.agents]
         self.vote_bytes = 4 * len(acts.leaves)  # what follows the scores in a vote is its slots
         self._surest = policy == "most-confident"
-        self.only_guests = not fast and len(self.guests) == len(source)
+        self.only_plugins = not fast and len(self.plugins) == len(source)
 
     def for_silence(self, utterance: Utterance) -> Decision | None:
         """Decide on an utterance if it has no words: `unclear`, or the prior where there is none.
@@ -163,7 +163,7 @@ class Race:
         """Give the opening move. If it asks nobody, step at once."""
         arbiter = self._arbiter
         opening = arbiter.opening
-        if arbiter.policy != "cascade" or arbiter.only_guests:
+        if arbiter.policy != "cascade" or arbiter.only_plugins:
             left = self.closes - self._started
             if left > _LEAST_WAKE_S or not opening.agents:
                 able = (agent for agent in arbiter.source if eta(agent) <= left)
@@ -211,7 +211,7 @@ class Race:
             reason = "no_time" if wanted else "all_in" if self._asked_all() else "confident"
         else:
             reason = "all_in" if self._asked_all() else "no_time"
-        counted = votes if arbiter.only_guests else belief.blend.weights
+        counted = votes if arbiter.only_plugins else belief.blend.weights
         if not counted and arbiter.fallback.agents and not self._direct:
             self._direct, self.closes = True, -math.inf
             pending[:] = arbiter.fallback.agents
@@ -237,18 +237,18 @@ class Race:
         wanted = [
             a for a, below in blend.wake.items() if confidence < below and a in arbiter.source
         ]
-        if confidence < _GUESTS_BELOW:
-            wanted += arbiter.guests
+        if confidence < _PLUGINS_BELOW:
+            wanted += arbiter.plugins
         return [agent for agent in wanted if agent not in self._asked] if wanted else wanted
 
     def _wake(self, wanted: list[str], now: float, eta: Eta) -> Ask | None:
-        """Ask the best that can finish, those that share its source, and any guests."""
-        source, guests = self._arbiter.source, self._arbiter.guests
+        """Ask the best that can finish, those that share its source, and any plugins."""
+        source, plugins = self._arbiter.source, self._arbiter.plugins
         left = self.closes - now
         able = [agent for agent in wanted if left > _LEAST_WAKE_S and eta(agent) <= left]
         if not able:
             return None
-        agents = tuple(a for a in able if source[a] == source[able[0]] or a in guests)
+        agents = tuple(a for a in able if source[a] == source[able[0]] or a in plugins)
         self._asked += agents
         self._pending += agents
         return Ask(agents)

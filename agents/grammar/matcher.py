@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uptake.agents.grammar.patterns import TAKEN, Pattern, lay_out
 from uptake.agents.text import Word, located_words, words
 from uptake.bus.costs import CACHE_SIZE
-from uptake.grammars.commands import FREE_TEXT, STATES, Commands, Rule
+from uptake.grammars.commands import FREE_TEXT, STATES, Commands, GrammarRule
 
 _MOST_SPOTS = 4  # of one phrase. The last one heard counts, as when a speaker corrects a slip
 
@@ -29,7 +29,7 @@ class Matcher:
         rules = [
             (n, rule, Pattern(commands, rule.expression)) for n, rule in enumerate(commands.rules)
         ]
-        self._rules: dict[str | None, list[tuple[int, Rule, Pattern]]] = {
+        self._rules: dict[str | None, list[tuple[int, GrammarRule, Pattern]]] = {
             state: [entry for entry in rules if state in entry[1].states] for state in STATES
         }
         self._spot = [Pattern(commands, expression, greedy=True) for expression in commands.spot]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from uptake.agents.examples import Labels, Table
 from uptake.agents.linear.weights import BIAS, Weights
+from uptake.agents.training.examples import Labels, Table
 
 _SMOOTHING = 40.0
 

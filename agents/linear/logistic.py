@@ -10,9 +10,9 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
-from uptake.agents.examples import Labels, Progress, Table, quiet
 from uptake.agents.learner import Array, softmax
 from uptake.agents.linear.weights import BIAS, Weights, spelling
+from uptake.agents.training.examples import Labels, Progress, Table, quiet
 
 _RATE = 0.25
 _DAMPING = 4.0

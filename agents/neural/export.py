@@ -10,10 +10,10 @@ from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 
 from uptake.agents.neural.inputs import WINDOW
-from uptake.agents.neural.network import Context, Encoder
+from uptake.agents.neural.network import ContextLayer, Encoder
 
 
-def files(encoder: Encoder, context: Context, tokenizer: Tokenizer) -> dict[str, bytes]:
+def files(encoder: Encoder, context: ContextLayer, tokenizer: Tokenizer) -> dict[str, bytes]:
     """Export both halves, and the tokeniser."""
     tokens = torch.tensor([tokenizer.encode("an example to trace").ids])
     window = encoder(tokens).detach().expand(1, WINDOW + 1, -1)

@@ -23,7 +23,7 @@ class Encoder(nn.Module):
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
-class Context(nn.Module):
+class ContextLayer(nn.Module):
     """A one-way GRU over a window of encodings, of which the last is the utterance to tag."""
 
     def __init__(self, width: int, acts: int, dropout: float) -> None:

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uptake.agents.examples import Labels, Progress
 from uptake.agents.learner import Array, Dialogues
 from uptake.agents.neural import export, inputs, pretrained
 from uptake.agents.neural.batches import Batch, Batches
-from uptake.agents.neural.network import Context, Encoder
-from uptake.agents.settings import NeuralSettings
+from uptake.agents.neural.network import ContextLayer, Encoder
+from uptake.agents.training.examples import Labels, Progress
+from uptake.agents.training.settings import NeuralSettings
 
 _HEAD_RATE = 1e-3
 _WARM_UP = 0.06
@@ -38,7 +38,7 @@ class FineTuner:
         transformer, self.tokenizer = pretrained.load(settings.encoder, language, dialogues)
         self.encoder = Encoder(transformer).to(self.device)
         width = transformer.config.hidden_size
-        self.context = Context(width, len(labels.acts), settings.dropout).to(self.device)
+        self.context = ContextLayer(width, len(labels.acts), settings.dropout).to(self.device)
         self._batches = Batches(dialogues, partial(inputs.tokenise, self.tokenizer))
         self._utterances = sum(map(len, dialogues))
         self._allowed = self._tensor(labels.allowed)

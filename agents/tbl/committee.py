@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from uptake.agents.examples import Labels, Progress, Table, quiet
 from uptake.agents.learner import Array
 from uptake.agents.linear.logistic import descend
-from uptake.agents.settings import TblSettings
 from uptake.agents.tbl import conditions, cues
 from uptake.agents.tbl.search import Candidates, RuleList
 from uptake.agents.tbl.tagger import Rule, Tagger
+from uptake.agents.training.examples import Labels, Progress, Table, quiet
+from uptake.agents.training.settings import TblSettings
 from uptake.grammars.templates import Template
 
 _HEAVIEST = 64

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special
 
-from uptake.agents.examples import Labels, Table
 from uptake.agents.learner import Array
-from uptake.agents.settings import TblSettings
 from uptake.agents.tbl.tagger import Cue
+from uptake.agents.training.examples import Labels, Table
+from uptake.agents.training.settings import TblSettings
 
 
 def select(table: Table, labels: Labels, weights: Array, settings: TblSettings) -> dict[int, Cue]:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
-from uptake.agents.examples import Labels, Table
+from uptake.agents.training.examples import Labels, Table
 from uptake.agents.tree.nodes import Node, Tree
 
 _MAX_FEATURES = 1500

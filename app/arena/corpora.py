@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from uptake.agents.examples import Steps
-from uptake.agents.settings import Settings
+from uptake.agents.training.examples import Steps
+from uptake.agents.training.settings import Settings
 from uptake.arena.workspace import Workspace, digest
 from uptake.corpora import transcripts
-from uptake.corpora.corpus import Corpus, Dialogue, folds
+from uptake.corpora.corpus import Corpus, Transcript, folds
 
 _DIALOGUES, _WORD_ERROR_RATE = 300, 0.2
 
 
-def inputs_of(corpus: Corpus) -> dict[str, list[Dialogue]]:
+def inputs_of(corpus: Corpus) -> dict[str, list[Transcript]]:
     """Read the test split as it was asked for, and then in each other way that differs."""
     own = "ASR" if corpus.asr else "spoken" if corpus.spoken else "clean"
     inputs = {own: corpus.split("test")}
@@ -26,7 +26,7 @@ def inputs_of(corpus: Corpus) -> dict[str, list[Dialogue]]:
 
 def simulated(space: Workspace, settings: Settings, steps: Steps) -> Corpus:
     """Make a corpus of the simulated user's dialogues, as a noisy recogniser hears them."""
-    from uptake.simulation.run import simulate
+    from uptake.mail.simulation.run import simulate
 
     path = space.work / f"simulated-{digest(settings.language, settings.seed)}.jsonl"
     if not path.exists():
@@ -48,10 +48,10 @@ def write_folds(space: Workspace, corpus: Corpus, count: int) -> list[Corpus]:
     return corpora
 
 
-def _words(dialogues: list[Dialogue]) -> list[object]:
+def _words(dialogues: list[Transcript]) -> list[object]:
     return [(turn.text, turn.nbest) for each in dialogues for turn in each if not turn.given]
 
 
-def _write(space: Workspace, path: Path, dialogues: list[Dialogue]) -> None:
+def _write(space: Workspace, path: Path, dialogues: list[Transcript]) -> None:
     lines = (transcripts.line(str(n), turn) for n, each in enumerate(dialogues) for turn in each)
     space.write(path, b"".join(lines))

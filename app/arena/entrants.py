@@ -17,19 +17,20 @@ from joblib import Parallel, delayed
 from msgspec import Struct
 from msgspec.structs import replace
 
-from uptake import catalogue, training
-from uptake.agents import storage
-from uptake.agents.arbiter.calibration import calibrate
-from uptake.agents.examples import Labels, Progress, Steps, silently
-from uptake.agents.lineup import Lineup
-from uptake.agents.model import Model
-from uptake.agents.roster import FITTED, ROSTER, guest_name
-from uptake.agents.settings import Settings
-from uptake.arena import heats
-from uptake.arena.fitting import Job, Verdict
+from uptake import training
+from uptake.agents.model import storage
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.model import Model
+from uptake.agents.model.registry import FITTED, REGISTRY, plugin_name
+from uptake.agents.training.calibration import calibrate
+from uptake.agents.training.examples import Labels, Progress, Steps, silently
+from uptake.agents.training.settings import Settings
+from uptake.arena import trials
+from uptake.arena.fitting import FitRequest, Verdict
 from uptake.arena.workspace import Workspace, digest
 from uptake.bus.errors import BusError, InputError
-from uptake.corpora.corpus import Corpus, Dialogue
+from uptake.corpora.corpus import Corpus, Transcript
+from uptake.recognition import catalogue
 
 MOST_ENTRANTS = 10  # the arbiter has a pool for every set of them
 FIT_TIMEOUT_S = 3600.0
@@ -65,15 +66,15 @@ def prepare(
     steps: Steps = silently,
 ) -> Field:
     """Make the field. If `agents` names no built-in one, the model's or the settings' all enter."""
-    guests = {name: source for source in agents if (name := guest_name(source))}
-    built_in = [agent for agent in dict.fromkeys(agents) if not guest_name(agent)]
-    if len(guests) < len({*agents} - {*built_in}) or guests.keys() & ROSTER.keys():
+    plugins = {name: source for source in agents if (name := plugin_name(source))}
+    built_in = [agent for agent in dict.fromkeys(agents) if not plugin_name(agent)]
+    if len(plugins) < len({*agents} - {*built_in}) or plugins.keys() & REGISTRY.keys():
         raise InputError("two entrants have the same name; rename one")
-    if len(guests) + (len(built_in) or len(settings.agents)) > MOST_ENTRANTS:
+    if len(plugins) + (len(built_in) or len(settings.agents)) > MOST_ENTRANTS:
         raise InputError(f"the arena takes at most {MOST_ENTRANTS} entrants at a time")
-    versions = {name: _version(source) for name, source in guests.items()}
+    versions = {name: _version(source) for name, source in plugins.items()}
     # With a model and nothing to fit, a corpus may have only a test split.
-    train, val = (corpus.split(part) if guests or not model else [] for part in ("train", "val"))
+    train, val = (corpus.split(part) if plugins or not model else [] for part in ("train", "val"))
     data, seconds = digest(train, val), dict[str, float]()
     if not model:
         settings = replace(settings, agents=tuple(built_in) or settings.agents)
@@ -82,15 +83,15 @@ def prepare(
         seconds = space.step(key, dict[str, float], lambda: Parallel(jobs)([task])[0])
     base = catalogue.find(model)
     entrants = [Entrant(a, a, "", seconds.get(a)) for a in Lineup(base, built_in or None).agents]
-    keys = {name: digest("fit", data, base.manifest.revision, versions[name]) for name in guests}
-    progress = steps(f"Fitting {', '.join(guests)}") if guests else None
+    keys = {name: digest("fit", data, base.manifest.revision, versions[name]) for name in plugins}
+    progress = steps(f"Fitting {', '.join(plugins)}") if plugins else None
     tasks = (
-        delayed(_fit)(space, keys[name], name, guests[name], base.path, train) for name in guests
+        delayed(_fit)(space, keys[name], name, plugins[name], base.path, train) for name in plugins
     )
     for done, entrant in enumerate(Parallel(jobs, return_as="generator")(tasks), 1):
         entrants.append(entrant)
         assert progress
-        progress(done / len(guests))
+        progress(done / len(plugins))
     return _calibrated(space, base, entrants, val, steps)
 
 
@@ -120,15 +121,15 @@ def _train(corpus: Corpus, out: Path, settings: Settings, steps: Steps) -> dict[
         spent[name] += stop - start  # type: ignore[assignment]
     shared = spent["Tagging the histories, out of fold"] + spent["Extracting features"]
     needs = {None: 0.0, "features": shared, "parse_features": shared + spent["Parsing"]}
-    return {a: spent[f"Training {a}"] + needs[ROSTER[a].after] for a in settings.agents}
+    return {a: spent[f"Training {a}"] + needs[REGISTRY[a].after] for a in settings.agents}
 
 
 def _fit(
-    space: Workspace, key: str, name: str, source: str, model: Path, train: list[Dialogue]
+    space: Workspace, key: str, name: str, source: str, model: Path, train: list[Transcript]
 ) -> Entrant:
     def fit() -> Verdict:
         verdict = space.work / f"verdict-{key}"
-        job = Job(
+        job = FitRequest(
             source, str(model), train, source if source.endswith(FITTED) else str(out), str(verdict)
         )
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -158,9 +159,9 @@ def _fit(
 
 
 def _calibrated(
-    space: Workspace, base: Model, entrants: list[Entrant], val: list[Dialogue], steps: Steps
+    space: Workspace, base: Model, entrants: list[Entrant], val: list[Transcript], steps: Steps
 ) -> Field:
-    """Write the model to `model`, with a new arbiter if there are guests."""
+    """Write the model to `model`, with a new arbiter if there are plugins."""
     manifest, files = base.manifest, dict(storage.Stored(base.path, base.manifest))
     if any(each.version and not each.problem for each in entrants):
         truth, votes = Labels(val, base.acts), {}
@@ -168,13 +169,13 @@ def _calibrated(
             if entrant.problem or entrant.name in votes:
                 continue
             key = digest("val", manifest.revision, entrant.name, entrant.version, val)
-            heat = space.step(key, heats.Heat, lambda e=entrant: _vote(base, e, val, steps))  # type: ignore[misc]
-            scores = heat.votes(len(truth.allowed), len(base.acts.leaves))
+            trial = space.step(key, trials.Trial, lambda e=entrant: _vote(base, e, val, steps))  # type: ignore[misc]
+            scores = trial.votes(len(truth.allowed), len(base.acts.leaves))
             if not np.isnan(scores).all():
                 votes[entrant.name] = scores
             else:
                 entrants[entrants.index(entrant)] = replace(
-                    entrant, problem=heat.problem or "it gave no vote"
+                    entrant, problem=trial.problem or "it gave no vote"
                 )
         prior = base.pool.believe({}).odds[0]
         calibration = calibrate(votes, truth.allowed, prior / prior.sum())
@@ -184,11 +185,11 @@ def _calibrated(
     return Field(str(out), storage.write(out, manifest, files).revision, entrants)
 
 
-def _vote(base: Model, entrant: Entrant, val: list[Dialogue], steps: Steps) -> heats.Heat:
+def _vote(base: Model, entrant: Entrant, val: list[Transcript], steps: Steps) -> trials.Trial:
     progress = steps(f"Calibrating {entrant.name}")
     try:
-        with heats.alone(str(base.path), entrant.source) as recognizer:
+        with trials.alone(str(base.path), entrant.source) as recognizer:
             budget = _CALIBRATION_S, 0.0
-            return heats.run(recognizer, val, heats.AMPLE_MS, progress, solo=True, budget=budget)
+            return trials.run(recognizer, val, trials.AMPLE_MS, progress, solo=True, budget=budget)
     except BusError as error:
-        return heats.Heat(problem=str(error))
+        return trials.Trial(problem=str(error))

@@ -4,11 +4,11 @@ import asyncio
 import itertools
 from time import perf_counter
 
-from uptake import poisson
 from uptake.agents.learner import Dialogues
 from uptake.bus.values import Utterance
-from uptake.dialogue import Dialogue
-from uptake.recognizer import Recognizer
+from uptake.evaluation import poisson
+from uptake.recognition.dialogue import Dialogue
+from uptake.recognition.recognizer import Recognizer
 
 _TRIAL_S, _LEAST_REQUESTS = 1.5, 100
 _CALLERS = 64

@@ -1,4 +1,4 @@
-"""Hold an arena: get the entrants ready, run the heats, and write up what happened."""
+"""Hold an arena: get the entrants ready, run the trials, and write up what happened."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,21 +6,21 @@ from pathlib import Path
 import msgspec
 from joblib import Parallel, delayed
 
-from uptake import catalogue
 from uptake.agents.arbiter.race import POLICIES
-from uptake.agents.examples import Steps, quiet, silently
-from uptake.agents.settings import Settings
-from uptake.arena import heats, scoring
+from uptake.agents.training.examples import Steps, quiet, silently
+from uptake.agents.training.settings import Settings
+from uptake.arena import scoring, trials
 from uptake.arena.corpora import inputs_of, simulated, write_folds
 from uptake.arena.entrants import prepare
-from uptake.arena.meet import Meet
 from uptake.arena.results import Results
+from uptake.arena.schedule import Schedule
 from uptake.arena.workspace import Workspace
 from uptake.arena.writeup import write_up
 from uptake.bus.errors import InputError, unknown
 from uptake.corpora.corpus import Corpus
-from uptake.dialogue import check_deadline
-from uptake.evaluation import check_acts
+from uptake.evaluation.report import check_acts
+from uptake.recognition import catalogue
+from uptake.recognition.dialogue import check_deadline
 
 DEADLINES = (1.0, 2.0, 5.0, 20.0)
 
@@ -61,19 +61,23 @@ def hold_arena(
         check_acts(catalogue.find(model).acts, next(iter(inputs.values())))
     field = prepare(space, corpus, agents, model, settings, jobs, steps)
     practice = corpus.split("val") if not model or "val" in corpus.parts() else []
-    meet = Meet(space, field, inputs, practice, sorted(set(map(float, deadlines_ms))), steps)
-    meet.run_alone(under_load)
-    meet.run_together(policies, under_load)
+    schedule = Schedule(
+        space, field, inputs, practice, sorted(set(map(float, deadlines_ms))), steps
+    )
+    schedule.run_alone(under_load)
+    schedule.run_together(policies, under_load)
     tasks = (delayed(_fold)(each, agents, settings) for each in write_folds(space, corpus, folds))
     by_fold = Parallel(jobs)(tasks) if folds else []
-    return write_up(meet, corpus.describe(), generated, settings.seed, by_fold)
+    return write_up(schedule, corpus.describe(), generated, settings.seed, by_fold)
 
 
 def _fold(corpus: Corpus, agents: Sequence[str], settings: Settings) -> dict[str, float]:
     """Train on one fold's corpus, and give each entrant's accuracy with ample time."""
     space, test = Workspace(corpus.path / "arena"), corpus.split("test")
     field = prepare(space, corpus, agents, None, settings)
-    meet = Meet(space, field, {"fold": test}, [], [heats.AMPLE_MS / 2], lambda _: quiet)
-    meet.run_alone(under_load=False)
+    schedule = Schedule(space, field, {"fold": test}, [], [trials.AMPLE_MS / 2], lambda _: quiet)
+    schedule.run_alone(under_load=False)
     scorer = scoring.Scorer(catalogue.find(field.model), test, "fold")
-    return {name: float(scorer.answers(heat)[1].mean()) for (name, _), heat in meet.alone.items()}
+    return {
+        name: float(scorer.answers(trial)[1].mean()) for (name, _), trial in schedule.alone.items()
+    }

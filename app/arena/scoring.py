@@ -1,4 +1,4 @@
-"""Turn heats into figures. An answer that is late or missing counts as wrong."""
+"""Turn trials into figures. An answer that is late or missing counts as wrong."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from uptake import metrics
-from uptake.agents.examples import Labels, turns
 from uptake.agents.learner import Array, Dialogues
-from uptake.agents.model import Model
-from uptake.arena.heats import Heat
+from uptake.agents.model.model import Model
+from uptake.agents.training.examples import Labels, turns
 from uptake.arena.results import Dispute, Pick, Row
+from uptake.arena.trials import Trial
+from uptake.evaluation import metrics
 
 NO_ANSWER = "(none)"
 _QUANTILES = (*np.linspace(0, 0.9, 19).tolist(), 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
@@ -32,9 +32,9 @@ class Scorer:
         self._exact = self._allowed.sum(1) <= 1  # a leaf's confidence says nothing of its branch
         self._bootstrap = metrics.Bootstrap(self._groups)
 
-    def answers(self, heat: Heat, deadline_ms: float | None = None) -> tuple[Array, Array]:
+    def answers(self, trial: Trial, deadline_ms: float | None = None) -> tuple[Array, Array]:
         """Give the acts that came in time, with -1 for the rest, and which were right."""
-        acts, _, times = heat.padded(self.count)
+        acts, _, times = trial.padded(self.count)
         acts[times > (deadline_ms or np.inf)] = -1
         return acts, self._allowed[np.arange(self.count), acts] & (acts >= 0)
 
@@ -42,22 +42,22 @@ class Scorer:
         self,
         name: str,
         policy: str | None,
-        heat: Heat,
+        trial: Trial,
         deadline_ms: float | None,
         training_s: float | None,
     ) -> Row:
-        """Score a heat. With no deadline, only the utterances that were put to it count."""
-        acts, right = self.answers(heat, deadline_ms)
-        heard = self.count if deadline_ms or not heat.acts else len(heat.acts)
+        """Score a trial. With no deadline, only the utterances that were put to it count."""
+        acts, right = self.answers(trial, deadline_ms)
+        heard = self.count if deadline_ms or not trial.acts else len(trial.acts)
         bootstrap = (
             self._bootstrap if heard == self.count else metrics.Bootstrap(self._groups[:heard])
         )
-        acts, right, (_, confidences, times) = acts[:heard], right[:heard], heat.padded(self.count)
+        acts, right, (_, confidences, times) = acts[:heard], right[:heard], trial.padded(self.count)
         answers, timely = self._names[acts], acts >= 0
         truth = np.where(right, answers, self._labels[:heard])
         judged = timely & self._exact[:heard]
         unscored = {NO_ANSWER, *self._model.acts.branches}
-        times = times[: len(heat.acts)][np.array(heat.acts, int) >= 0]
+        times = times[: len(trial.acts)][np.array(trial.acts, int) >= 0]
         latencies = np.percentile(times, [50, 90, 99, 100]).tolist() if len(times) else [None] * 4
         low, high = bootstrap.interval(right)
         f1, f1_low, f1_high = bootstrap.macro_f1(
@@ -87,25 +87,25 @@ class Scorer:
             p90_ms=p90,
             p99_ms=p99,
             max_ms=slowest,
-            cpu_ms=heat.cpu_ms,
-            memory_mb=heat.memory_mb,
+            cpu_ms=trial.cpu_ms,
+            memory_mb=trial.memory_mb,
             training_s=training_s,
         )
 
-    def ranked(self, scored: Sequence[tuple[Row, Heat]]) -> list[Row]:
+    def ranked(self, scored: Sequence[tuple[Row, Trial]]) -> list[Row]:
         """Sort the rows of one deadline, and compare each with the best."""
         scored = sorted(scored, key=lambda each: -each[0].accuracy)
         best = self.answers(scored[0][1], scored[0][0].deadline_ms)[1].astype(float)
-        gaps = [self.answers(heat, row.deadline_ms)[1] - best for row, heat in scored]
+        gaps = [self.answers(trial, row.deadline_ms)[1] - best for row, trial in scored]
         return [
             replace(row, behind=float(gap.mean()), p_value=self._bootstrap.p_value(gap))
             for (row, _), gap in zip(scored, gaps, strict=True)
         ]
 
-    def additions(self, heats: Mapping[str, Heat]) -> dict[str, tuple[float, float, float]]:
+    def additions(self, trials: Mapping[str, Trial]) -> dict[str, tuple[float, float, float]]:
         """Pool the entrants' votes with and without each, on the utterances that it heard."""
         size = len(self._model.acts.leaves)
-        votes = {name: heat.votes(self.count, size) for name, heat in heats.items()}
+        votes = {name: trial.votes(self.count, size) for name, trial in trials.items()}
         voted = {name: ~np.isnan(each[:, 0]) for name, each in votes.items()}
 
         def pooled(without: str | None) -> Array:
@@ -118,31 +118,31 @@ class Scorer:
             return right
 
         whole, gains = pooled(None), {}
-        for name, heat in heats.items():
-            if len(heats) > 1 and (heard := len(heat.acts)):
+        for name, trial in trials.items():
+            if len(trials) > 1 and (heard := len(trial.acts)):
                 gain = (whole - pooled(name))[:heard]
                 gains[name] = float(gain.mean()), *metrics.interval(gain, self._groups[:heard])
         return gains
 
-    def reliability(self, heat: Heat) -> list[tuple[float, float, int]]:
+    def reliability(self, trial: Trial) -> list[tuple[float, float, int]]:
         """Give the mean confidence, the accuracy and the count in each tenth of confidence."""
-        (acts, right), confidences = self.answers(heat), heat.padded(self.count)[1]
+        (acts, right), confidences = self.answers(trial), trial.padded(self.count)[1]
         bins = np.where((acts >= 0) & self._exact, np.minimum(confidences * 10, 9).astype(int), -1)
         masks = [mask for number in range(10) if (mask := bins == number).any()]
         return [(float(confidences[m].mean()), float(right[m].mean()), int(m.sum())) for m in masks]
 
-    def confusions(self, heat: Heat) -> list[tuple[str, str, int]]:
+    def confusions(self, trial: Trial) -> list[tuple[str, str, int]]:
         """Count each pair of true act and answer, the commonest first."""
-        acts, right = self.answers(heat)
+        acts, right = self.answers(trial)
         answers = self._names[acts]
         pairs = zip(
             np.where(right, answers, self._labels)[acts >= 0], answers[acts >= 0], strict=True
         )
         return [(*pair, count) for pair, count in Counter(pairs).most_common()]
 
-    def disputes(self, heats: Mapping[str, Heat]) -> Iterator[Dispute]:
+    def disputes(self, trials: Mapping[str, Trial]) -> Iterator[Dispute]:
         """Yield the utterances that got different answers, the most divisive first."""
-        answers = {name: self._names[self.answers(heat)[0]] for name, heat in heats.items()}
+        answers = {name: self._names[self.answers(trial)[0]] for name, trial in trials.items()}
         kinds = [
             len({each[n] for each in answers.values()} - {NO_ANSWER}) for n in range(self.count)
         ]
@@ -161,9 +161,9 @@ class Scorer:
             )
 
 
-def quantiles(heat: Heat) -> list[tuple[float, float]]:
+def quantiles(trial: Trial) -> list[tuple[float, float]]:
     """Give (share, milliseconds) along the distribution of an entrant's answers' times."""
-    times = [ms for ms, act in zip(heat.times_ms, heat.acts, strict=True) if act >= 0]
+    times = [ms for ms, act in zip(trial.times_ms, trial.acts, strict=True) if act >= 0]
     return (
         list(zip(_QUANTILES, np.quantile(times, _QUANTILES).tolist(), strict=True)) if times else []
     )

@@ -1,4 +1,4 @@
-"""Score an arena's heats, and write its files."""
+"""Score an arena's trials, and write its files."""
 
 import os
 import platform
@@ -9,31 +9,31 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from uptake import catalogue
 from uptake.arena import charts, report, scoring
-from uptake.arena.meet import Meet, team_name
 from uptake.arena.results import Entry, Results, Row, spreadsheet
+from uptake.arena.schedule import Schedule, team_name
+from uptake.recognition import catalogue
 
 _SHOWN_DISPUTES = 200
 
 
 def write_up(
-    meet: Meet, corpus: str, generated: bool, seed: int, by_fold: list[dict[str, float]]
+    schedule: Schedule, corpus: str, generated: bool, seed: int, by_fold: list[dict[str, float]]
 ) -> Results:
-    """Score the heats, and write the files."""
-    model, field = catalogue.find(meet.field.model), meet.field
-    scorers = {name: scoring.Scorer(model, each, name) for name, each in meet.inputs.items()}
-    rows = [row for name in scorers for row in _rows(meet, name, scorers[name])]
-    scorer = scorers[meet.first]
-    solos = {each.name: meet.alone[each.name, meet.first] for each in field.entrants}
-    voters = {name: solos[name] for name in meet.sources()}
+    """Score the trials, and write the files."""
+    model, field = catalogue.find(schedule.field.model), schedule.field
+    scorers = {name: scoring.Scorer(model, each, name) for name, each in schedule.inputs.items()}
+    rows = [row for name in scorers for row in _rows(schedule, name, scorers[name])]
+    scorer = scorers[schedule.first]
+    solos = {each.name: schedule.alone[each.name, schedule.first] for each in field.entrants}
+    voters = {name: solos[name] for name in schedule.sources()}
     adds, disputes = scorer.additions(voters), list(scorer.disputes(voters))
-    first = [row for row in rows if row.input == meet.first]
+    first = [row for row in rows if row.input == schedule.first]
     results = Results(
         corpus="simulated mail dialogues" if generated else corpus,
         generated=generated,
         utterances=scorer.count,
-        dialogues=len(meet.inputs[meet.first]),
+        dialogues=len(schedule.inputs[schedule.first]),
         seed=seed,
         date=date.today().isoformat(),
         versions={"python": platform.python_version()}
@@ -41,8 +41,8 @@ def write_up(
         hardware=_hardware(),
         model=field.model,
         picks=[
-            scoring.pick([r for r in first if r.deadline_ms == ms], meet.sources())
-            for ms in meet.deadlines
+            scoring.pick([r for r in first if r.deadline_ms == ms], schedule.sources())
+            for ms in schedule.deadlines
         ],
         rows=rows,
         entrants=[
@@ -55,7 +55,7 @@ def write_up(
             )
             for each in field.entrants
         ],
-        rates=meet.rates,
+        rates=schedule.rates,
         disputed=len(disputes),
         disputes=disputes[:_SHOWN_DISPUTES],
     )
@@ -64,24 +64,26 @@ def write_up(
         "results.json": msgspec.json.format(msgspec.json.encode(results)),
         "results.csv": results.as_csv(),
         "disagreements.csv": spreadsheet(("before", "text", "act", *voters), listed),
-        "deadlines.svg": charts.deadlines(results, meet.first),
+        "deadlines.svg": charts.deadlines(results, schedule.first),
         "report.html": report.page(results).encode(),
     }.items():
-        meet.space.write(meet.space.folder / name, data)
+        schedule.space.write(schedule.space.folder / name, data)
     return results
 
 
-def _rows(meet: Meet, name: str, scorer: scoring.Scorer) -> list[Row]:
-    alone = [(e.name, None, meet.alone[e.name, name], e.training_s) for e in meet.field.entrants]
-    rows = [scorer.row(who, policy, heat, None, seconds) for who, policy, heat, seconds in alone]
-    for ms in meet.deadlines:
+def _rows(schedule: Schedule, name: str, scorer: scoring.Scorer) -> list[Row]:
+    alone = [
+        (e.name, None, schedule.alone[e.name, name], e.training_s) for e in schedule.field.entrants
+    ]
+    rows = [scorer.row(who, policy, trial, None, seconds) for who, policy, trial, seconds in alone]
+    for ms in schedule.deadlines:
         teams = [
-            (team_name(p), p, heat, None)
-            for (p, *at), heat in meet.together.items()
+            (team_name(p), p, trial, None)
+            for (p, *at), trial in schedule.together.items()
             if at == [name, ms]
         ]
         rows += scorer.ranked(
-            [(scorer.row(who, p, heat, ms, s), heat) for who, p, heat, s in (*alone, *teams)]
+            [(scorer.row(who, p, trial, ms, s), trial) for who, p, trial, s in (*alone, *teams)]
         )
     return rows
 

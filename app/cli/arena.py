@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uptake.agents.settings import Settings
+from uptake.agents.training.settings import Settings
 from uptake.bus.errors import InputError
 from uptake.cli import options, screen
 from uptake.cli.train import Hierarchy, Language, Seed

@@ -6,7 +6,7 @@ from uptake.cli import screen
 
 if TYPE_CHECKING:
     from uptake.bus.values import Decision
-    from uptake.recognizer import Recognizer
+    from uptake.recognition.recognizer import Recognizer
 
 _SCRIPT = (
     ("user", "can you hear me"),
@@ -29,8 +29,8 @@ _ROUNDS = (
 
 def demo() -> None:
     """Watch the agents race on a short dialogue, and then a dialogue about mail."""
-    from uptake.agents.roster import ROSTER
-    from uptake.recognizer import Recognizer
+    from uptake.agents.model.registry import REGISTRY
+    from uptake.recognition.recognizer import Recognizer
 
     console = screen.console()
     for deadline_ms, policy, title in _ROUNDS:
@@ -41,7 +41,7 @@ def demo() -> None:
     for agent in recognizer.missing:
         console.print(
             f"\nThe {agent} agent, the most accurate, is missing. "
-            f"Install it with: pip install '.[{ROSTER[agent].extra}]'"
+            f"Install it with: pip install '.[{REGISTRY[agent].extra}]'"
         )
 
 

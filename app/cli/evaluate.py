@@ -9,7 +9,7 @@ from uptake.cli import options, screen
 from uptake.cli.screen import percent
 
 if TYPE_CHECKING:
-    from uptake.evaluation import Report, Summary
+    from uptake.evaluation.report import Report, Summary
 
 
 def evaluate(
@@ -27,8 +27,9 @@ def evaluate(
     act_column: options.ActColumn = 1,
 ) -> None:
     """Score a model on a labelled corpus. Against a deadline, a late answer is wrong."""
-    from uptake import catalogue, evaluation
     from uptake.corpora.corpus import Corpus
+    from uptake.evaluation import report as evaluation
+    from uptake.recognition import catalogue
 
     opened = catalogue.find(model)
     source = Corpus(corpus, spoken, asr, act_column)

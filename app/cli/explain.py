@@ -22,11 +22,13 @@ def explain(
 ) -> None:
     """List a model's rules, cues and tree, or show how it judges an utterance."""
     from uptake import explanation
-    from uptake.batch import BatchTagger
+    from uptake.recognition.batch import BatchTagger
 
     tagger = BatchTagger(model, agents=options.names(agents))
-    if guests := [agent for agent in tagger.agents if agent not in tagger.model.pool.agents]:
-        raise InputError(f"only a model's own agents can be explained, and {guests[0]!r} isn't one")
+    if plugins := [agent for agent in tagger.agents if agent not in tagger.model.pool.agents]:
+        raise InputError(
+            f"only a model's own agents can be explained, and {plugins[0]!r} isn't one"
+        )
     if text is None:
         listed = tagger.agents if agents else tagger.model.manifest.agents
         sections = explanation.of_model(tagger.model, listed, limit or None)

@@ -29,7 +29,7 @@ def jsgf(
     ] = None,
 ) -> None:
     """Print a dialogue state's grammar as JSGF, with the mailbox's names and topics."""
-    from uptake import languages
+    from uptake.mail import languages
 
     sys.stdout.buffer.write(languages.jsgf(state, language, mailbox, dictionary).encode())
 
@@ -39,7 +39,7 @@ def check_language(
     model: options.MailModel = None,
 ) -> None:
     """Check a language's files for the mail assistant, and name what is missing."""
-    from uptake import languages
+    from uptake.mail import languages
 
     problems = list(languages.problems(language, model))
     print(*map(screen.printable, problems or ["Nothing is missing."]), sep="\n")

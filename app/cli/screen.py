@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
-    from uptake.agents.examples import Steps
+    from uptake.agents.training.examples import Steps
     from uptake.bus.values import Decision
 
 _PIPE_WIDTH = 130

@@ -118,7 +118,7 @@ def keys(
     ] = "client",
 ) -> None:
     """Make CURVE keys for a server and a client, and allow that client."""
-    from uptake.bus.access import make_keys
+    from uptake.service.access import make_keys
 
     server, own = make_keys(folder, client)
     print(

@@ -10,7 +10,7 @@ import typer
 from uptake.cli import options, screen
 
 if TYPE_CHECKING:
-    from uptake.simulation.run import Played, Report
+    from uptake.mail.simulation.run import Played, SimulationReport
 
 
 def simulate(
@@ -41,7 +41,7 @@ def simulate(
 ) -> None:
     """Let a simulated user run errands with the mail assistant, and score them."""
     from uptake.corpora import transcripts
-    from uptake.simulation import run
+    from uptake.mail.simulation import run
 
     with (
         transcripts.create(corpus) if corpus else nullcontext() as file,
@@ -85,7 +85,7 @@ def _show_dialogue(played: "Played", number: int) -> None:
     console.print(f"\nDialogue {number}. Goals: {goals}\n", grid, "", sep="\n")
 
 
-def _show_report(report: "Report") -> None:
+def _show_report(report: "SimulationReport") -> None:
     console, percent = screen.console(), screen.percent
     rows = [
         (

@@ -70,16 +70,16 @@ def tag(
 
     with ExitStack() as stack:
         if deadline is None:
-            from uptake.batch import BatchTagger
+            from uptake.recognition.batch import BatchTagger
 
             tagger = BatchTagger(
                 model, agents=options.names(agents), policy=policy, parser=parser, offline=offline
             )
             decisions = tagger.tag(turns(), _input_is_waiting if streaming else lambda: True)
         else:
-            from uptake.dialogue import check_deadline
-            from uptake.recognizer import Recognizer
-            from uptake.replay import replay
+            from uptake.evaluation.replay import replay
+            from uptake.recognition.dialogue import check_deadline
+            from uptake.recognition.recognizer import Recognizer
 
             check_deadline(deadline, offline)
             live = Recognizer(model, agents=options.names(agents), policy=policy, parser=parser)

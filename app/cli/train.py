@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from uptake.agents.settings import NeuralSettings, Settings, TblSettings
+from uptake.agents.training.settings import NeuralSettings, Settings, TblSettings
 from uptake.cli import options, screen
 
 _TBL, _NEURAL, _USUAL = TblSettings(), NeuralSettings(), Settings()
@@ -79,7 +79,7 @@ def train(
 ) -> None:
     """Train a model on a labelled corpus."""
     from uptake import training
-    from uptake.agents.roster import OFFLINE
+    from uptake.agents.model.registry import OFFLINE
     from uptake.corpora.corpus import Corpus
 
     settings = Settings(
@@ -138,7 +138,7 @@ def cross_validate(
     import numpy as np
 
     from uptake import training
-    from uptake.agents.training import Recipe
+    from uptake.agents.training.trainer import Recipe
     from uptake.corpora.corpus import Corpus
 
     settings = Settings(

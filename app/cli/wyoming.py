@@ -33,7 +33,7 @@ def wyoming(
     from uptake.mail.assistant import MailAssistant, model_for
     from uptake.mail.boxes.memory import Demo, Memory
     from uptake.mail.boxes.opening import open_mailbox, open_outbox
-    from uptake.recognizer import Recognizer
+    from uptake.recognition.recognizer import Recognizer
     from uptake.voice.wyoming import MailService
 
     with ExitStack() as stack:

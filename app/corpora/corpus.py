@@ -14,7 +14,8 @@ from uptake.bus.values import Hypothesis, Utterance
 from uptake.corpora import transcripts
 from uptake.grammars.acts import Acts
 
-Dialogue = list[Utterance]
+Transcript = list[Utterance]
+"""The turns of one dialogue, in order."""
 
 SPLITS = ("train", "val", "test", "all")
 _SPELLINGS = {"train": "train", "test": "test", "val": "val", "dev": "val", "validation": "val"}
@@ -39,7 +40,7 @@ class Corpus:
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
 
-    def split(self, name: str) -> list[Dialogue]:
+    def split(self, name: str) -> list[Transcript]:
         """Read one split. The same transcripts are always split the same way."""
         if name not in SPLITS:
             raise unknown("split", name, SPLITS)
@@ -86,7 +87,7 @@ class Corpus:
                 parts[name] = path
         return parts
 
-    def _read(self, path: Path) -> list[Dialogue]:
+    def _read(self, path: Path) -> list[Transcript]:
         spellings: dict[str, str] = {}
         dialogues = [
             dialogue for file in _files(path) for dialogue in self._dialogues(file, spellings)
@@ -95,8 +96,8 @@ class Corpus:
             raise InputError(f"{path} has no 'nbest' lists, which --asr needs")
         return [dialogue for dialogue in dialogues if _scored(dialogue)]
 
-    def _dialogues(self, file: Path, spellings: dict[str, str]) -> list[Dialogue]:
-        named: dict[str, Dialogue] = {}
+    def _dialogues(self, file: Path, spellings: dict[str, str]) -> list[Transcript]:
+        named: dict[str, Transcript] = {}
         for row in transcripts.read(file, self.act_column):
             try:
                 self._check(row.utterance, spellings)
@@ -130,7 +131,7 @@ class Corpus:
         return utterance
 
 
-def folds(dialogues: list[Dialogue], count: int) -> list[list[Dialogue]]:
+def folds(dialogues: list[Transcript], count: int) -> list[list[Transcript]]:
     """Deal dialogues into folds, always alike. Too few dialogues are first cut into stretches."""
     if 0 < len(dialogues) < count:
         cuts = -(-count // len(dialogues))
@@ -146,15 +147,15 @@ def folds(dialogues: list[Dialogue], count: int) -> list[list[Dialogue]]:
     return [shuffled[fold::count] for fold in range(count)]
 
 
-def _tenths(dialogues: list[Dialogue]) -> list[list[Dialogue]]:
+def _tenths(dialogues: list[Transcript]) -> list[list[Transcript]]:
     return folds(dialogues, _PARTS)
 
 
-def _join(groups: Iterable[list[Dialogue]]) -> list[Dialogue]:
+def _join(groups: Iterable[list[Transcript]]) -> list[Transcript]:
     return list(itertools.chain.from_iterable(groups))
 
 
-def _scored(dialogue: Dialogue) -> bool:
+def _scored(dialogue: Transcript) -> bool:
     return any(not turn.given for turn in dialogue)
 
 

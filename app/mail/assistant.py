@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self
 from uptake.agents.grammar.agent import Grammar
 from uptake.bus.errors import InputError
 from uptake.bus.values import MAX_CHARACTERS, Decision, Utterance, check_text, ranked
-from uptake.dialogue import DEADLINE_MS, NBest, check_deadline
 from uptake.grammars import files
 from uptake.grammars.language import Language
 from uptake.grammars.prompts import Prompts
@@ -22,7 +21,8 @@ from uptake.mail.drafts import is_address
 from uptake.mail.manager import Manager
 from uptake.mail.moves import Move, Say
 from uptake.mail.understanding import Understanding
-from uptake.recognizer import Recognizer
+from uptake.recognition.dialogue import DEADLINE_MS, NBest, check_deadline
+from uptake.recognition.recognizer import Recognizer
 
 if TYPE_CHECKING:
     from uptake.agents.grammar.matcher import Matcher

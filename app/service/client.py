@@ -9,15 +9,15 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from uptake.bus import access, protocol
 from uptake.bus.errors import BusError, InputError, Overloaded
 from uptake.bus.link import Ticket
 from uptake.bus.values import FLOOR_THRESHOLD, REPLY_THRESHOLD, Decision, History, Thresholds
 from uptake.bus.waiting import LoopWaiter, ThreadWaiter, wait_for_news
-from uptake.context import Call, Context
-from uptake.dialogue import Dialogue
-from uptake.service.lines import Line, Lines, Pending
-from uptake.service.standing import standing
+from uptake.recognition.context import Call, Context
+from uptake.recognition.dialogue import Dialogue
+from uptake.service import access, protocol
+from uptake.service.connections import Line, Lines, Pending
+from uptake.service.subscription import standing
 
 _MARGIN_SHARE, _MARGIN_S = 0.15, 0.003
 _SECOND_TRY = 0.7  # of the time, after which a second server is asked too
@@ -159,7 +159,7 @@ class Client:
         """Begin a dialogue. Its history is kept here, so any server can take its next turn."""
         return Dialogue(self._caller, Context(None), self)
 
-    def status(self, timeout_s: float = 1.0) -> dict[str, protocol.Report | None]:
+    def status(self, timeout_s: float = 1.0) -> dict[str, protocol.StatusReport | None]:
         """Ask each server for its counts and times. One that doesn't answer has None."""
         for line in self._lines.lines:
             line.report = None
@@ -168,7 +168,7 @@ class Client:
         return {line.address: line.report for line in self._lines.lines}
 
     def health(self) -> dict[str, protocol.ActorReport]:
-        """Report on each server, and on each of its workers."""
+        """StatusReport on each server, and on each of its workers."""
         health = {}
         for address, report in self.status().items():
             health[address] = protocol.ActorReport(report is not None, 0, None)

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from uptake import catalogue
-from uptake.agents.guest import Guest
-from uptake.agents.lineup import Lineup
-from uptake.agents.roster import guest_name
-from uptake.bus import access, protocol
-from uptake.bus.crew import describe
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.registry import plugin_name
+from uptake.agents.plugin import Plugin
 from uptake.bus.errors import BusError
 from uptake.bus.hub import logger
+from uptake.bus.pipeline import describe
 from uptake.bus.values import History, Utterance
-from uptake.service.standing import standing
+from uptake.recognition import catalogue
+from uptake.service import access, protocol
+from uptake.service.subscription import standing
 
 Predict = Callable[[Utterance, History], Mapping[str, float]]
 
@@ -24,17 +24,17 @@ def join(
     model: str | Path = "conversation",
 ) -> None:
     """Vote for a server until interrupted. `agent` is one of the model's, or a user's own."""
-    opened, name = catalogue.find(model), guest_name(agent)
+    opened, name = catalogue.find(model), plugin_name(agent)
     try:
         predict = (
-            Guest(agent, str(opened.path)).predict if name else _built_in(Lineup(opened, [agent]))
+            Plugin(agent, str(opened.path)).predict if name else _built_in(Lineup(opened, [agent]))
         )
     except (Exception, SystemExit) as error:
         raise BusError(f"{name or agent} could not start: {describe(error)}") from error
     offer, reported = protocol.Join(name or agent, opened.manifest.revision), False
     for send, message in standing(address or access.default_address(), keys, offer):
         problem = message.message if isinstance(message, protocol.Error) else None
-        if isinstance(message, protocol.Ask):
+        if isinstance(message, protocol.VoteRequest):
             try:
                 answer = {
                     str(a): float(p) for a, p in predict(message.utterance, message.history).items()

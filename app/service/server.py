@@ -19,16 +19,16 @@ import zmq
 from msgspec.structs import replace
 
 from uptake.agents.arbiter.race import Arbiter, Ask, Race
-from uptake.agents.lineup import Lineup
-from uptake.bus import access, protocol
+from uptake.agents.model.lineup import Lineup
 from uptake.bus.errors import InputError
 from uptake.bus.link import Ticket
 from uptake.bus.values import Decision, History, Utterance, ranked
-from uptake.bus.waiting import Doorbell, readable
-from uptake.recognizer import Recognizer
-from uptake.service.front import Front, Waiting
-from uptake.service.members import Members
-from uptake.service.tally import Tally, percentiles
+from uptake.bus.waiting import Wakeup, readable
+from uptake.recognition.recognizer import Recognizer
+from uptake.service import access, protocol
+from uptake.service.intake import Intake, Waiting
+from uptake.service.remote_agents import RemoteAgents
+from uptake.service.statistics import Statistics, percentiles
 
 _BATCH = 32
 _SHED_S = 0.05  # for how long after a backlog no slow agent is woken
@@ -66,7 +66,7 @@ class Server:
         with ExitStack() as stack:
             context: zmq.Context[access.Socket] = stack.enter_context(zmq.Context())
             self._socket = stack.enter_context(context.socket(zmq.ROUTER))
-            self._front = Front(self._socket)
+            self._intake = Intake(self._socket)
             address = address or access.default_address()
             self.address = stack.enter_context(access.listening(self._socket, address, keys))
             self._recognizer = Recognizer(model, agents=agents, placement="inline", policy=policy)
@@ -75,23 +75,23 @@ class Server:
             self._lineup = Lineup(self._model, agents)
             self._stack = stack.pop_all()
         self._arbiter, self._share_text = self._referee.arbiter, share_text
-        self._members = Members(self._model, self._lineup.fast, self._front.send)
-        self._names = self._members.names
+        self._remote = RemoteAgents(self._model, self._lineup.fast, self._intake.send)
+        self._names = self._remote.names
         self._observers: dict[bytes, float] = {}
         self._parked: set[_Case] = set()
         self._woken: deque[_Case] = deque()
-        self._tally, self._bell = Tally(), Doorbell()
+        self._statistics, self._bell = Statistics(), Wakeup()
         self._shed_until, self._stopping = 0.0, False
 
     def run(self) -> None:
         """Serve, in this thread."""
-        front, hub = self._front, self._referee.hub
+        front, hub = self._intake, self._referee.hub
         descriptors = [self._socket.fileno(), self._bell.descriptor, *hub.descriptors]
         while not self._stopping:
             for peer, message in front.take_in():
                 self._handle(peer, message)
-            self._members.sweep(now := monotonic())
-            if self._names is not self._members.names:
+            self._remote.sweep(now := monotonic())
+            if self._names is not self._remote.names:
                 self._line_up()
             if batch := front.next(_BATCH):
                 if front.queued:
@@ -129,23 +129,23 @@ class Server:
         now = monotonic()
         try:
             if isinstance(message, protocol.Answer):
-                self._members.take(peer, message, now)
+                self._remote.take(peer, message, now)
             elif isinstance(message, protocol.Join):
-                self._members.join(peer, message, now)
+                self._remote.join(peer, message, now)
             elif isinstance(message, protocol.Subscribe):
                 self._observers[peer] = now + _OBSERVER_S
             elif isinstance(message, protocol.Leave):
-                self._members.leave(peer)
+                self._remote.leave(peer)
                 self._observers.pop(peer, None)
             else:
                 hello = isinstance(message, protocol.Hello)
-                self._front.send(peer, self._info() if hello else self._report())
+                self._intake.send(peer, self._info() if hello else self._report())
         except InputError as error:
-            self._front.refuse(peer, "invalid", str(error), getattr(message, "id", None))
+            self._intake.refuse(peer, "invalid", str(error), getattr(message, "id", None))
 
     def _line_up(self) -> None:
         """Make an arbiter that knows the present members. Races under way keep their own."""
-        own, self._names = self._referee.arbiter, self._members.names
+        own, self._names = self._referee.arbiter, self._remote.names
         source = {name: name for name in self._names} | dict(own.source)
         fast, fallback = own.opening.agents, own.fallback.agents
         self._arbiter = Arbiter(own.acts, own.pool, fast, source, fallback, own.policy)
@@ -169,7 +169,7 @@ class Server:
 
     def _open(self, waiting: Waiting, now: float) -> _Case | None:
         """Check a request, and answer it if it needs no agent."""
-        request, refuse = waiting.request, self._front.refuse
+        request, refuse = waiting.request, self._intake.refuse
         if request.model not in (None, self._model.manifest.revision):
             refuse(waiting.peer, "wrong_model", "the server has another model now", request.id)
             return None
@@ -214,9 +214,9 @@ class Server:
     def _ask(self, case: _Case, ask: Ask) -> None:
         own, now = [], monotonic()
         for agent in ask.agents:
-            seconds, link = self._members.quickest(agent, now)
+            seconds, link = self._remote.quickest(agent, now)
             if link and not ask.directly and seconds <= self._own_eta(case, agent):
-                self._members.ask(
+                self._remote.ask(
                     link, case.ticket, case.utterance, case.history, now, case.race.expires
                 )
             elif ask.directly or agent in self._lineup.agents:
@@ -242,7 +242,7 @@ class Server:
     def _eta(self, case: _Case, agent: str) -> float:
         if (now := monotonic()) < self._shed_until:
             return math.inf
-        return min(self._members.quickest(agent, now)[0], self._own_eta(case, agent))
+        return min(self._remote.quickest(agent, now)[0], self._own_eta(case, agent))
 
     def _own_eta(self, case: _Case, agent: str) -> float:
         if agent not in self._lineup.agents:
@@ -257,8 +257,8 @@ class Server:
         tags = [turn.act for turn in history]
         tags.append(votes[0].act if votes and votes[0].agent == "tbl" else None)
         message = protocol.Decided(request.id, tags, *_for_the_wire(decision))
-        self._front.send(case.waiting.peer, message)
-        self._tally.add(decision)
+        self._intake.send(case.waiting.peer, message)
+        self._statistics.add(decision)
         if self._arbiter.source and not (utterance.interim or monotonic() < self._shed_until):
             self._referee.supervisor.warm_later(hash(utterance.text), (*history, utterance))
         if self._observers:
@@ -271,7 +271,7 @@ class Server:
             event = protocol.Observed(replace(decided, slots={}, tags=[]))
         now = monotonic()
         for peer, until in list(self._observers.items()):
-            if now > until or not self._front.send(peer, event):
+            if now > until or not self._intake.send(peer, event):
                 del self._observers[peer]
 
     def _info(self) -> protocol.Info:
@@ -281,23 +281,23 @@ class Server:
             model.acts.leaves,
             model.acts.branches,
             (prior.odds[0] / prior.totals[0]).tolist(),
-            tuple(dict.fromkeys((*self._lineup.agents, *self._members.names))),
+            tuple(dict.fromkeys((*self._lineup.agents, *self._remote.names))),
             model.turn_taking is not None,
         )
 
-    def _report(self) -> protocol.Report:
-        tally, joined, pooled = self._tally, self._members.names, self._model.pool.agents
+    def _report(self) -> protocol.StatusReport:
+        tally, joined, pooled = self._statistics, self._remote.names, self._model.pool.agents
         agents = {
             name: tally.agent(name, joined[name] + (name in self._lineup.agents), name in pooled)
             for name in self._info().agents
         }
         health = self._recognizer.health().items()
-        return protocol.Report(
+        return protocol.StatusReport(
             monotonic() - tally.started,
             tally.reasons.total(),
-            dict(self._front.errors),
+            dict(self._intake.errors),
             dict(tally.reasons),
-            self._front.queued,
+            self._intake.queued,
             *percentiles(tally.times),
             agents,
             {

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from uptake.bus.errors import InputError, Overloaded
 from uptake.bus.values import MAX_CHARACTERS, Decision
-from uptake.dialogue import DEADLINE_MS, Dialogue, check_deadline
+from uptake.recognition.dialogue import DEADLINE_MS, Dialogue, check_deadline
 
 
 class Recognizing(Protocol):

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import uptake
-from uptake import catalogue
 from uptake.agents import wording
-from uptake.agents.examples import Steps
-from uptake.agents.lineup import Lineup
-from uptake.agents.storage import Stored, write
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.storage import Stored, write
 from uptake.agents.tbl.tagger import Tagger
+from uptake.agents.training.examples import Steps
 from uptake.agents.tree.nodes import Tree
 from uptake.arena.corpora import simulated
 from uptake.arena.workspace import Workspace
 from uptake.bus.errors import InputError
-from uptake.evaluation import Report
+from uptake.evaluation.report import Report
 from uptake.grammars import files
+from uptake.recognition import catalogue
 
 _SHOWN_TESTS = 400
 

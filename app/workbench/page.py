@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from nicegui import run, ui
 
 from uptake.agents.arbiter.race import POLICIES
-from uptake.agents.examples import Progress
+from uptake.agents.training.examples import Progress
 from uptake.bus.errors import UptakeError
-from uptake.evaluation import Report
+from uptake.evaluation.report import Report
 from uptake.workbench import timeline
 from uptake.workbench.bench import Bench, bundled, presets
 

@@ -18,14 +18,14 @@ import uptake
 from scripts.benchmarks import peers, plot
 from scripts.benchmarks.tasks import RUNS, TASKS, model
 from scripts.report import paired, points, table
-from uptake import catalogue
-from uptake.agents import history
-from uptake.agents.examples import Labels, turns
 from uptake.agents.learner import Dialogues
-from uptake.agents.lineup import Lineup
-from uptake.bus.crew import Crew
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.training import history
+from uptake.agents.training.examples import Labels, turns
 from uptake.bus.messages import Request
-from uptake.evaluation import Run
+from uptake.bus.pipeline import Pipeline
+from uptake.evaluation.report import Run
+from uptake.recognition import catalogue
 
 DEADLINES = (1, 2, 5, 20)
 PEERS = {"fastText with context": peers.fasttext_peer, "Linear SVM with context": peers.svm_peer}
@@ -64,12 +64,12 @@ def by_lineup(path: Path, test: Dialogues) -> Result:
     opened = catalogue.find(path)
     lineup = Lineup(opened)
     specs = lineup.stages(lineup.agents)
-    crew, stages = Crew(specs), tuple(spec.name for spec in specs)
+    pipeline, stages = Pipeline(specs), tuple(spec.name for spec in specs)
     votes = []
     for dialogue in test:
-        crew.warm(dialogue)
+        pipeline.warm(dialogue)
         heard = history.live(dialogue, opened.features, opened.learner("tbl"))
-        votes += [crew.run(Request(0, stages, *turn, 0)).votes for turn in turns([heard])]
+        votes += [pipeline.run(Request(0, stages, *turn, 0)).votes for turn in turns([heard])]
     allowed = Labels(test, opened.acts).allowed
 
     def accuracy(*agents: str) -> str:

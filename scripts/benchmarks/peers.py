@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uptake.agents.examples import turns
 from uptake.agents.learner import Dialogues
+from uptake.agents.training.examples import turns
 from uptake.bus.values import History, Utterance
 
 Peer = Callable[[Utterance, History], str]

@@ -28,10 +28,10 @@ from msgspec.structs import replace
 import uptake
 from scripts.mail.dovecot import free_port
 from scripts.report import table
-from uptake import poisson
-from uptake.agents.examples import turns
+from uptake.agents.training.examples import turns
 from uptake.bus.messages import encode
-from uptake.bus.protocol import Tag
+from uptake.evaluation import poisson
+from uptake.service.protocol import Tag
 
 UPTAKE = Path(sys.executable).with_name("uptake")
 LIMIT_S = 0.01

@@ -20,10 +20,10 @@ import typer
 import uptake
 from scripts.benchmarks import echo, peers, tasks
 from scripts.report import table
-from uptake.agents.examples import turns
 from uptake.agents.learner import Dialogues
 from uptake.agents.parser.pipeline import Parser
-from uptake.evaluation import Run
+from uptake.agents.training.examples import turns
+from uptake.evaluation.report import Run
 
 FAST = ["tbl", "linear"]
 FAULTS = [f"{Path('tests/faulty.py').resolve()}:{name}" for name in ("hung", "spinning")]

@@ -13,9 +13,9 @@ from sklearn.svm import LinearSVC
 import uptake
 from scripts import report
 from scripts.benchmarks.peers import with_context
-from uptake.agents.examples import turns
 from uptake.agents.learner import Dialogues
 from uptake.agents.text import spoken
+from uptake.agents.training.examples import turns
 from uptake.bus.values import History, Utterance
 
 NODS = ("b", "bk", "ba", "bh")

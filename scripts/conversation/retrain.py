@@ -7,7 +7,7 @@ import typer
 
 import uptake
 from scripts.conversation.mixing import Mixer
-from uptake.agents.storage import Source
+from uptake.agents.model.storage import Source
 from uptake.cli import screen
 from uptake.corpora import transcripts
 

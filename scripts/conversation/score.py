@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 import uptake
 from scripts.conversation import sources
-from uptake import metrics
 from uptake.agents.text import spoken
+from uptake.evaluation import metrics
 
 
 def main(

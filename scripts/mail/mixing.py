@@ -14,16 +14,15 @@ from scripts.mail.sources import Sources
 from uptake.agents.grammar.matcher import Matcher
 from uptake.agents.text import words
 from uptake.bus.values import Utterance
+from uptake.corpora.corpus import Transcript
 from uptake.grammars.acts import Acts
-from uptake.grammars.commands import Commands, Rule
+from uptake.grammars.commands import Commands, GrammarRule
 from uptake.grammars.language import Language
 from uptake.mail.boxes.memory import Demo
-from uptake.recognizer import Recognizer
-from uptake.simulation.noise import Channel
-from uptake.simulation.run import Simulator
-from uptake.simulation.wording import Habits
-
-Dialogue = list[Utterance]
+from uptake.mail.simulation.noise import Channel
+from uptake.mail.simulation.run import Simulator
+from uptake.mail.simulation.wording import Habits
+from uptake.recognition.recognizer import Recognizer
 
 _PER_ACT = 800
 _MORE = {
@@ -71,9 +70,9 @@ class Mixer:
         self._wording = GrammarWording(
             self._sampler, replace(self._habits, bodies=bodies), knowledge
         )
-        self._contexts: dict[str | None, list[Dialogue]] = defaultdict(list)
+        self._contexts: dict[str | None, list[Transcript]] = defaultdict(list)
 
-    def simulated(self, recognizer: Recognizer) -> Iterator[Dialogue]:
+    def simulated(self, recognizer: Recognizer) -> Iterator[Transcript]:
         """Yield dialogues in made-up mailboxes. They then supply the other turns' contexts."""
         for number in range(int(30 * self._scale)):
             rate = (0.0, 0.1, 0.2)[number % 3]
@@ -89,7 +88,7 @@ class Mixer:
                         self._contexts[turn.state].append([replace(t, given=True) for t in before])
                 yield [turn for turn in turns if turn.text]
 
-    def singles(self) -> Iterator[Dialogue]:
+    def singles(self) -> Iterator[Transcript]:
         """Yield utterances, each after a sampled context or none."""
         rng, rules = self._rng, defaultdict(list)
         for rule in self._commands.rules:
@@ -108,7 +107,7 @@ class Mixer:
             if not self._matcher.read(text, "dictating").act:
                 yield from self._placed(text, "dictation", ["dictating"])
 
-    def _paraphrases(self) -> Iterator[Dialogue]:
+    def _paraphrases(self) -> Iterator[Transcript]:
         path = Path(__file__).with_name("paraphrases") / f"{self._language}.toml"
         file = tomllib.loads(path.read_text("utf-8")) if path.exists() else {"acts": {}}
         for act, templates in file["acts"].items():
@@ -118,7 +117,7 @@ class Mixer:
                 if self._matcher.read(text, state).act in (None, act):
                     yield from self._placed(self._misheard(text), act, [state])
 
-    def _real(self) -> Iterator[Dialogue]:
+    def _real(self) -> Iterator[Transcript]:
         for text, act in self._sources.rows:
             states = _STATES.get(act, list(_STATE_WEIGHTS))
             if act == "out_of_scope":
@@ -136,7 +135,7 @@ class Mixer:
                     else self._placed(said, act, states)
                 )
 
-    def _recombined(self) -> Iterator[Dialogue]:
+    def _recombined(self) -> Iterator[Transcript]:
         """Vary the real mail requests, which are few, and may go on to speak of anything."""
         rng, acts, alike = self._rng, Acts.load("mail"), defaultdict(list)
         for text, act in self._sources.rows:
@@ -154,7 +153,7 @@ class Mixer:
         heard = self._channel(text, self._rng) if self._rng.random() < 0.35 else text
         return heard if set(heard.split()) & set(text.split()) else text
 
-    def _sampled(self, rule: Rule) -> Iterator[Dialogue]:
+    def _sampled(self, rule: GrammarRule) -> Iterator[Transcript]:
         rng = self._rng
         text = self._sampler.fill(self._sampler.frame(rule))
         state = self._state(rule.states)
@@ -178,7 +177,7 @@ class Mixer:
     def _state(self, states: Sequence[str]) -> str:
         return self._rng.choices(states, [_STATE_WEIGHTS.get(state, 0.1) for state in states])[0]
 
-    def _placed(self, text: str, act: str, states: Sequence[str]) -> Iterator[Dialogue]:
+    def _placed(self, text: str, act: str, states: Sequence[str]) -> Iterator[Transcript]:
         state, rng = self._state(states), self._rng
         context = rng.choice(self._contexts[state]) if self._contexts[state] else []
         if state in ("browsing", "confirming") and text and rng.random() < _BARE:

@@ -13,10 +13,11 @@ import typer
 from msgspec.structs import replace
 
 import uptake
-from scripts.mail.mixing import Dialogue, Mixer
-from uptake.agents.storage import Source
+from scripts.mail.mixing import Mixer
+from uptake.agents.model.storage import Source
 from uptake.cli import screen
 from uptake.corpora import transcripts
+from uptake.corpora.corpus import Transcript
 
 MASSIVE = Source(
     "MASSIVE, train part, model-labelled", "FitzGerald et al. 2022, Amazon", "CC BY 4.0"
@@ -27,7 +28,7 @@ GENERATED = Source(
 )
 
 
-def write(path: Path, dialogues: Iterable[Dialogue]) -> None:
+def write(path: Path, dialogues: Iterable[Transcript]) -> None:
     """Write one split."""
     with path.open("wb") as file:
         for number, dialogue in enumerate(dialogues):

@@ -10,10 +10,10 @@ from hassil.expression import ListReference
 
 from scripts.mail.sources import Sources
 from uptake.agents.text import spoken
-from uptake.grammars.commands import FREE_TEXT, Commands, Rule
+from uptake.grammars.commands import FREE_TEXT, Commands, GrammarRule
 from uptake.grammars.language import Language
 from uptake.grammars.sampling import parsed, sample
-from uptake.simulation.wording import ACTS, Habits, Wording
+from uptake.mail.simulation.wording import ACTS, Habits, Wording
 
 # The slots that each of the user's moves must fill. Any other move fills none.
 _SLOTS = {
@@ -35,7 +35,7 @@ _HOLE = "\0"
 class Frame:
     """A sampled sentence, with a hole for each of its slots."""
 
-    rule: Rule
+    rule: GrammarRule
     parts: list[str]
     holes: list[ListReference]
 
@@ -49,7 +49,7 @@ class Sampler:
         self.commands, self._language, self._sources, self._rng = commands, language, sources, rng
         self._sentences = [text for text, act in sources.rows if act == "out_of_scope"]
 
-    def frame(self, rule: Rule) -> Frame:
+    def frame(self, rule: GrammarRule) -> Frame:
         """Draw a sentence of a rule."""
         holes: list[ListReference] = []
 

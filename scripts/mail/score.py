@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 import uptake
 from scripts import report
 from uptake.grammars.acts import Acts
-from uptake.simulation.wording import Habits, massive
+from uptake.mail.simulation.wording import Habits, massive
 
 ACTS = Acts.load("mail")
 FITTING = {"email_query": ACTS.under("query"), "email_sendemail": ACTS.under("write")}

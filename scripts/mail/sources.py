@@ -8,7 +8,7 @@ from pathlib import Path
 
 from uptake.agents.grammar.matcher import Matcher
 from uptake.agents.text import spoken
-from uptake.simulation.wording import form_of, massive
+from uptake.mail.simulation.wording import form_of, massive
 
 _SLOT = re.compile(r"\[(\w+) : ([^\]]*)\]")
 _TOPICS = ("event_name", "list_name", "news_topic", "food_type", "place_name", "definition_word")

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 import uptake
 from scripts.report import paired, points, table
-from uptake.agents.examples import Labels, turns
 from uptake.agents.learner import Array, Dialogues
-from uptake.agents.training import Recipe, Trainer
+from uptake.agents.training.examples import Labels, turns
+from uptake.agents.training.trainer import Recipe, Trainer
 from uptake.corpora.corpus import folds
 from uptake.grammars.definitions import FeatureSet
 

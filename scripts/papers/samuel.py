@@ -15,12 +15,12 @@ import uptake
 from scripts.papers import training_speed
 from scripts.report import paired, points, table
 from uptake import Settings, TblSettings
-from uptake.agents import history
-from uptake.agents.examples import Labels, turns
 from uptake.agents.learner import Array, Dialogues
 from uptake.agents.tbl.committee import Committee
 from uptake.agents.tbl.tagger import Tagger
-from uptake.agents.training import Recipe, Trainer
+from uptake.agents.training import history
+from uptake.agents.training.examples import Labels, turns
+from uptake.agents.training.trainer import Recipe, Trainer
 from uptake.grammars.templates import Templates
 
 PARTS = ("figure3", "monte-carlo", "committee", "nltk", "scaling")

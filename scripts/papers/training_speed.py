@@ -12,11 +12,11 @@ import numpy as np
 
 from scripts.report import points
 from uptake import Settings, TblSettings, Utterance
-from uptake.agents.examples import Labels, Table, turns
 from uptake.agents.features.lexical import LexicalFeatures, family
 from uptake.agents.learner import Dialogues
 from uptake.agents.tbl.committee import Committee
-from uptake.agents.training import Recipe, Trainer
+from uptake.agents.training.examples import Labels, Table, turns
+from uptake.agents.training.trainer import Recipe, Trainer
 from uptake.grammars.acts import Acts
 
 RULES = 500

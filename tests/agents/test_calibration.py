@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from uptake import metrics
-from uptake.agents.arbiter.calibration import calibrate
 from uptake.agents.arbiter.pool import Pool
 from uptake.agents.learner import softmax
+from uptake.agents.training.calibration import calibrate
+from uptake.evaluation import metrics
 
 
 def sample(seed, size=4000, acts=5):

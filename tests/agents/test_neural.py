@@ -2,9 +2,9 @@ import pytest
 
 import uptake
 from tests.conftest import toy_rows
-from uptake import catalogue
 from uptake.agents.neural.agent import Neural
 from uptake.bus.values import HISTORY, Hypothesis, Utterance
+from uptake.recognition import catalogue
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_it_reads_neither_acts_nor_names():
 
 def test_hypotheses_count_by_their_scores():
     def thanks(score):
-        nbest = (Hypothesis("tank crew", 1 - score), Hypothesis("thank you", score))
-        return fresh().predict(Utterance("tank crew", nbest=nbest), ())["thanks"]
+        nbest = (Hypothesis("tank pipeline", 1 - score), Hypothesis("thank you", score))
+        return fresh().predict(Utterance("tank pipeline", nbest=nbest), ())["thanks"]
 
     assert thanks(0.0) < thanks(0.3) < thanks(0.5)

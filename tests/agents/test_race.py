@@ -106,10 +106,10 @@ def test_without_a_fallback_the_answer_is_the_prior():
     assert (decision.act, decision.reason, decision.agent) == ("c", "no_vote", None)
 
 
-def test_a_guest_is_recorded_but_not_pooled():
-    race = started(source={"guest": "guest"})
-    assert race.step([("tbl", UNSURE)], 100.0001, quick) == Ask(("guest",))
-    decision = race.step([("guest", OTHER)], 100.001, quick)
+def test_a_plugin_is_recorded_but_not_pooled():
+    race = started(source={"plugin": "plugin"})
+    assert race.step([("tbl", UNSURE)], 100.0001, quick) == Ask(("plugin",))
+    decision = race.step([("plugin", OTHER)], 100.001, quick)
     assert (decision.act, decision.agent, decision.votes[1].act) == ("a", "tbl", "b")
 
 

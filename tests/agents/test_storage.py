@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import uptake
-from uptake.agents import storage
-from uptake.agents.model import load_stage, open_model
+from uptake.agents.model import storage
+from uptake.agents.model.model import load_stage, open_model
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uptake.agents.examples import Labels, Table
 from uptake.agents.features.lexical import LexicalFeatures, family, learn_clusters
-from uptake.agents.settings import TblSettings
 from uptake.agents.tbl import conditions, cues
 from uptake.agents.tbl.committee import Committee
 from uptake.agents.tbl.search import Candidates, RuleList
+from uptake.agents.training.examples import Labels, Table
+from uptake.agents.training.settings import TblSettings
 from uptake.bus.errors import InputError
 from uptake.bus.values import Utterance
 from uptake.grammars.acts import Acts

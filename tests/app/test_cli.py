@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import uptake
-from uptake.agents import roster
+from uptake.agents.model import registry
 from uptake.cli.main import app
 
 UPTAKE = Path(sys.executable).with_name("uptake")
@@ -28,7 +28,7 @@ def test_the_demo_shows_every_agent_under_both_deadlines():
 
 
 def test_without_the_extra_the_others_carry_on_and_the_demo_says_so(monkeypatch):
-    monkeypatch.setattr(roster, "find_spec", lambda _: None)
+    monkeypatch.setattr(registry, "find_spec", lambda _: None)
     assert "The neural agent, the most accurate, is missing" in run("demo")
     with pytest.raises(uptake.InputError, match=r"needs an extra.*\[neural\]"):
         uptake.BatchTagger(agents=["neural"])

@@ -11,7 +11,7 @@ import pytest
 import uptake
 from tests.waiting import running, until
 from uptake.bus.values import HISTORY
-from uptake.replay import replay
+from uptake.evaluation.replay import replay
 
 AMPLE = {"deadline_ms": 60_000}
 FAST = ["tbl", "linear"]
@@ -169,7 +169,7 @@ def test_bad_input_is_refused_and_leaves_no_turn(recognizer, arguments, message)
     assert dialogue.history == ()
 
 
-def test_a_guest_gets_what_it_needs_and_can_run_alone(toy_model):
+def test_a_plugin_gets_what_it_needs_and_can_run_alone(toy_model):
     with uptake.Recognizer(toy_model, agents=[f"{FAULTY}:Rooted"]) as live:
         decision = live.dialogue().tag("delete message", **AMPLE)
     assert (decision.act, decision.agent) == ("order", "Rooted")

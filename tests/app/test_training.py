@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 import uptake
 from tests.conftest import toy_rows, write_rows
-from uptake import Corpus, Settings, Utterance, metrics
-from uptake.agents.training import Recipe, Trainer
+from uptake import Corpus, Settings, Utterance
+from uptake.agents.training.trainer import Recipe, Trainer
+from uptake.evaluation import metrics
 
 FAST = Settings(agents=("tbl", "linear"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import uptake
-from uptake.arena import heats
+from uptake.arena import trials
 from uptake.arena.results import Results
 
 TESTS = Path(__file__).parents[1]
@@ -78,7 +78,7 @@ def test_the_files(held):
 
 
 def test_bad_entrants_are_scored_so_and_the_run_goes_on(toy_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(heats, "AMPLE_MS", 400.0)
+    monkeypatch.setattr(trials, "AMPLE_MS", 400.0)
     faulty = [
         f"{TESTS / 'faulty.py'}:{name}"
         for name in ("hung", "crashing", "babbling", "raising", "absent")
@@ -127,7 +127,7 @@ def test_an_interrupted_run_resumes_and_an_edited_agent_is_run_again(toy_corpus,
 def test_load_and_folds(toy_corpus, tmp_path, monkeypatch):
     monkeypatch.setattr("uptake.arena.load._TRIAL_S", 0.1)
     monkeypatch.setattr("uptake.arena.load._LEAST_REQUESTS", 20)
-    monkeypatch.setattr("uptake.poisson._PRECISION", 3)
+    monkeypatch.setattr("uptake.evaluation.poisson._PRECISION", 3)
     results = hold(
         toy_corpus,
         tmp_path,

@@ -11,11 +11,11 @@ import zmq
 from tests.waiting import running, until
 from uptake.bus.actor import QUEUE_LIMIT, StageActor
 from uptake.bus.costs import Costs
-from uptake.bus.crew import StageSpec
 from uptake.bus.errors import BusError
 from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
 from uptake.bus.messages import Heartbeat, Reply, Request, Stop, decode, encode
+from uptake.bus.pipeline import StageSpec
 from uptake.bus.routes import ActorSpec
 from uptake.bus.supervisor import Supervisor
 from uptake.bus.values import Utterance

@@ -7,13 +7,13 @@ import pytest
 
 import uptake
 from scripts.mail import score
-from uptake import languages
 from uptake.agents.grammar.matcher import Matcher
 from uptake.grammars import files
 from uptake.grammars.commands import STATES, Commands
 from uptake.grammars.language import Language
 from uptake.grammars.sampling import sample
-from uptake.simulation.wording import Habits, massive
+from uptake.mail import languages
+from uptake.mail.simulation.wording import Habits, massive
 
 LANGUAGES = ["en", "fi", "sv"]
 

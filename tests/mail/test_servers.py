@@ -15,7 +15,7 @@ from uptake.bus.errors import InputError
 from uptake.mail.boxes import imap
 from uptake.mail.boxes.base import MailError, Query
 from uptake.mail.boxes.opening import open_mailbox, open_outbox
-from uptake.mail.boxes.servers import Server
+from uptake.mail.boxes.servers import Account
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(Requiring AUTH|login_data)")
 
@@ -136,8 +136,8 @@ def test_tls_is_verified(tls_imap_server, request, scheme):
 
 
 def test_no_password_goes_in_clear_to_another_host(imap_server, smtp, monkeypatch):
-    assert not Server("imap", False, "me", "mail.example.com", 143).local
-    monkeypatch.setattr(Server, "local", False)
+    assert not Account("imap", False, "me", "mail.example.com", 143).local
+    monkeypatch.setattr(Account, "local", False)
     with closing(Wire(imap_server.port)) as wire, pytest.raises(MailError, match="no TLS"):
         open_mailbox(f"imap://me@127.0.0.1:{wire.port}", right)
     assert b"LOGIN" not in wire.said

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 import uptake
 from uptake.cli.main import app
 from uptake.mail.boxes.memory import Memory
+from uptake.mail.simulation.noise import Channel
+from uptake.mail.simulation.run import Score, Simulator
 from uptake.mail.understanding import Understanding
-from uptake.simulation.noise import Channel
-from uptake.simulation.run import Score, Simulator
 
 
 def play(recognizer, dialogues, language="en", rate=0.0, seed=0):

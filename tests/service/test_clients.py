@@ -123,7 +123,7 @@ def test_a_cancelled_call_leaves_no_turn(address):
 
 
 def test_a_refusal_raises_overloaded_and_leaves_no_turn(server, monkeypatch):
-    monkeypatch.setattr("uptake.service.front._MOST_QUEUED", 0)
+    monkeypatch.setattr("uptake.service.intake._MOST_QUEUED", 0)
     with uptake.connect(server.address) as client:
         with pytest.raises(uptake.Overloaded):
             (dialogue := client.dialogue()).tag("hello", **AMPLE)

@@ -12,7 +12,7 @@ import zmq
 import uptake
 from tests.serving import UPTAKE, process, server_process, serving
 from tests.waiting import until
-from uptake.bus import access, protocol
+from uptake.service import access, protocol
 
 ROOT = Path(__file__).parents[2]
 HELLO = {"utterance": {"text": "hello"}, "time_left": 20}

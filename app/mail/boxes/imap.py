@@ -23,7 +23,7 @@ from uptake.mail.boxes.base import (
     check_size,
 )
 from uptake.mail.boxes.imap_session import Session, checked
-from uptake.mail.boxes.servers import Server
+from uptake.mail.boxes.servers import Account
 
 _FLAGS = {SEEN: "\\Seen", FLAGGED: "\\Flagged"}
 _HEADERS = "(UID FLAGS BODY.PEEK[HEADER.FIELDS (FROM TO SUBJECT DATE)])"
@@ -35,7 +35,7 @@ _HINTED = 200
 class Imap(Mailbox):
     """Folders are opened read-only except to change them, and bodies are fetched with PEEK."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Account) -> None:
         """Connect and log in. Raises MailError."""
         self._session = Session(server)
         self._session.open(INBOX)

@@ -14,13 +14,13 @@ import imap_tools
 from imap_tools.utils import encode_folder
 
 from uptake.mail.boxes.base import FOLDERS, INBOX, MailError
-from uptake.mail.boxes.servers import TIMEOUT_S, Server, verifying
+from uptake.mail.boxes.servers import TIMEOUT_S, Account, verifying
 
 
 class Session:
     """`validity` is the open folder's UIDVALIDITY. When that changes, its old UIDs mean nothing."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Account) -> None:
         self._server = server
         self._box: imap_tools.BaseMailBox | None = None
         self._names: dict[str, str] = {}

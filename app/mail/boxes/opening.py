@@ -10,10 +10,10 @@ from uptake.bus.errors import InputError
 from uptake.mail.boxes.archives import EmlFolder, Mbox, eml_names
 from uptake.mail.boxes.base import Mailbox, Outbox
 from uptake.mail.boxes.maildir import Maildir
-from uptake.mail.boxes.servers import AskPassword, Server
+from uptake.mail.boxes.servers import Account, AskPassword
 
 
-def password(server: Server) -> str:
+def password(server: Account) -> str:
     """Take a password from the environment, or else ask at the terminal."""
     variable = f"UPTAKE_{server.protocol.upper()}_PASSWORD"
     if variable in os.environ:
@@ -30,7 +30,7 @@ def open_mailbox(place: str | Path, ask: AskPassword = password) -> Mailbox:
             raise InputError("IMAP needs an extra: pip install '.[imap]'")
         from uptake.mail.boxes.imap import Imap
 
-        return Imap(Server.at(place, "imap", ask))
+        return Imap(Account.at(place, "imap", ask))
     path = Path(place).expanduser()
     try:
         return _open_folder(path) if path.is_dir() else _open_file(path)
@@ -42,7 +42,7 @@ def open_outbox(url: str, ask: AskPassword = password) -> Outbox:
     """Read smtps://user@host. Nothing connects until there is something to send."""
     from uptake.mail.boxes.smtp import Smtp
 
-    return Smtp(Server.at(url, "smtp", ask))
+    return Smtp(Account.at(url, "smtp", ask))
 
 
 def _open_folder(path: Path) -> Mailbox:

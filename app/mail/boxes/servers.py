@@ -11,11 +11,11 @@ from uptake.bus.errors import InputError
 TIMEOUT_S = 20.0
 _PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
 
-AskPassword = Callable[["Server"], str]
+AskPassword = Callable[["Account"], str]
 
 
 @dataclass(frozen=True)
-class Server:
+class Account:
     """With `tls`, the connection starts encrypted. Without, it must turn so by STARTTLS."""
 
     protocol: str
@@ -26,7 +26,7 @@ class Server:
     password: str = field(default="", repr=False)
 
     @classmethod
-    def at(cls, url: str, protocol: str, ask: AskPassword) -> "Server":
+    def at(cls, url: str, protocol: str, ask: AskPassword) -> "Account":
         """Read PROTOCOL[s]://user@host[:port]. No error repeats the URL, in case of a password."""
         form = f"write the server as {protocol}s://user@host, or {protocol}://user@host:port"
         try:

@@ -5,13 +5,13 @@ import ssl
 from contextlib import suppress
 
 from uptake.mail.boxes.base import MailError
-from uptake.mail.boxes.servers import TIMEOUT_S, Server, verifying
+from uptake.mail.boxes.servers import TIMEOUT_S, Account, verifying
 
 
 class Smtp:
     """Each message gets a fresh connection, and is never retried."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Account) -> None:
         self._server = server
 
     def send(self, message: bytes, sender: str, recipient: str) -> None:

@@ -1,0 +1,55 @@
+"""The built-in agents: what class serves each, and what it waits for."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+FEATURES, PARSER, PARSE_FEATURES = "features", "parser", "parse_features"
+OFFLINE = "tbl-offline"
+
+
+@dataclass(frozen=True)
+class Registration:
+    """`learner` is named and not imported, so that a process loads only what it hosts."""
+
+    learner: str
+    after: str | None
+    extra: str | None = None
+    modules: tuple[str, ...] = ()
+
+    @property
+    def installed(self) -> bool:
+        """Say whether the packages that serve it are here."""
+        return all(find_spec(module) for module in self.modules)
+
+
+_TBL, _WEIGHTS = "uptake.agents.tbl.tagger:Tagger", "uptake.agents.linear.weights:Weights"
+
+REGISTRY = {
+    "tbl": Registration(_TBL, FEATURES),
+    "linear": Registration(_WEIGHTS, FEATURES),
+    "grammar": Registration("uptake.agents.grammar.agent:Grammar", FEATURES),
+    "bayes": Registration(_WEIGHTS, PARSE_FEATURES),
+    "tree": Registration("uptake.agents.tree.nodes:Tree", PARSE_FEATURES),
+    "neural": Registration(
+        "uptake.agents.neural.agent:Neural", None, "neural", ("onnxruntime", "tokenizers")
+    ),
+    "tbl-parse": Registration(_TBL, PARSE_FEATURES),
+    OFFLINE: Registration(_TBL, FEATURES),
+}
+
+GROUP, FITTED = "uptake.agents", ".agent"
+"""The entry points that name users' agents, and the suffix of one that has been fitted."""
+
+
+def plugin_name(source: str) -> str | None:
+    """Name a user's own agent, or give None if this names none."""
+    if source.endswith(FITTED):
+        return Path(source).stem
+    if ":" in source:
+        return source.rpartition(":")[2]
+    if source in REGISTRY:
+        return None
+    from importlib.metadata import entry_points
+
+    return source if source in entry_points(group=GROUP).names else None

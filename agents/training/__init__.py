@@ -1,0 +1,1 @@
+"""Training: fit a model's agents and its arbiter to labelled dialogues."""

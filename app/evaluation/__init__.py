@@ -1,0 +1,1 @@
+"""Evaluation: play labelled dialogues to a tagger, and score its answers."""

@@ -1,0 +1,180 @@
+"""Tools for a language's files: export its grammars, and find what it lacks."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from datetime import date, datetime
+from pathlib import Path
+from random import Random
+from typing import TypeVar
+
+from hassil.expression import ListReference
+
+from uptake.agents.grammar.agent import Grammar
+from uptake.agents.text import words
+from uptake.bus.errors import InputError, UptakeError
+from uptake.grammars import files
+from uptake.grammars import jsgf as exporting
+from uptake.grammars.acts import Acts
+from uptake.grammars.commands import FREE_TEXT, Commands
+from uptake.grammars.language import Language
+from uptake.grammars.prompts import Prompts
+from uptake.grammars.words import Words
+from uptake.mail import dates
+from uptake.mail.assistant import model_for
+from uptake.mail.boxes.base import FOLDERS, INBOX, Envelope, Person, Query
+from uptake.mail.boxes.memory import Demo, Memory
+from uptake.mail.boxes.opening import open_mailbox
+from uptake.mail.changes import FLAGS
+from uptake.mail.drafts import Draft
+from uptake.mail.references import Search
+from uptake.mail.simulation.wording import Habits, Wording
+from uptake.recognition import catalogue
+
+T = TypeVar("T")
+
+_REFERENCE = "en"
+_UNSPOKEN = ("dictation", "out_of_scope")
+_VALUES = {"folder": FOLDERS, "flag": FLAGS, "action": ("send", "delete", "save", "read")}
+_POSITIONS = ("last", "newest", "oldest", "next", "previous", "other")
+
+
+def jsgf(
+    state: str,
+    language: str | Path = "en",
+    mailbox: str | None = None,
+    dictionary: Path | None = None,
+) -> str:
+    """Write a state's grammar. `dictionary` lists the words that may be used, one to a line."""
+    commands, knowledge = Commands.load(language), Language.load(language)
+    box = open_mailbox(mailbox) if mailbox else Memory(Demo.load(language).messages(date.today()))
+    with closing(box):
+        people = [person.name for person in box.people(INBOX) if person.name != person.address]
+        topics = sorted({word for subject in box.subjects(INBOX) for word in words(subject)})
+    names = sorted({*people, *(part for name in people for part in name.split())})
+    spelling = knowledge.spelling
+
+    def fillers(slot: ListReference) -> Iterable[str]:
+        shape = commands.wildcards[slot.list_name]
+        if slot.list_name == FREE_TEXT or shape.pattern:
+            return ()
+        if slot.slot_name == "topic" or shape.most:
+            phrases = topics if slot.slot_name == "topic" else names
+            return [knowledge.inflect(phrase, shape.form) for phrase in phrases]
+        return [*spelling.symbols, *spelling.letters, *" ".join(spelling.letters.values()).split()]
+
+    if not dictionary:
+        return exporting.export(commands, state, fillers)
+    lines = dictionary.read_text("utf-8", "replace").splitlines()
+    known = {line.split(maxsplit=1)[0] for line in lines if line.strip()}
+    return exporting.export(commands, state, fillers, known.__contains__)
+
+
+def problems(language: str | Path, model: str | None = None) -> Iterator[str]:
+    """Yield a line for each thing that is missing or wrong. English sets what there must be."""
+    folder, found = files.language(language), list[str]()
+
+    def loaded(load: Callable[[str | Path], T]) -> T | None:
+        try:
+            return load(folder)
+        except UptakeError as error:
+            found.append(str(error))
+            return None
+
+    commands, knowledge, habits = loaded(Commands.load), loaded(Language.load), loaded(Habits.load)
+    demo = loaded(Demo.load)
+    loaded(lambda _: files.read(folder / "words.toml", Words))
+    prompts = knowledge and loaded(lambda _: Prompts(folder, knowledge))
+    yield from found
+    if commands:
+        yield from (f"commands.yaml: {problem}" for problem in _in_commands(commands))
+        yield from _in_model(commands, model or model_for(folder))
+    if knowledge and commands:
+        forms = {"stem", *(shape.form for shape in commands.wildcards.values())} - {"plain"}
+        yield from _lacks("mail.toml: the form", forms, knowledge.forms)
+    if prompts:
+        yield from _in_prompts(prompts, commands)
+    if habits and knowledge:
+        yield from _in_habits(habits, knowledge)
+    if demo and len({each.sender for each in demo.message}) < 8:
+        yield "demo.toml: the simulated user needs messages from at least 8 people"
+
+
+def _lacks(kind: str, wanted: Iterable[str], present: Iterable[str]) -> Iterator[str]:
+    return (f"{kind} {name!r} is missing" for name in sorted(set(wanted) - set(present)))
+
+
+def _in_commands(commands: Commands) -> Iterator[str]:
+    acts, covered = Acts.load("mail").leaves, {rule.act for rule in commands.rules}
+    yield from _lacks("a sentence for the act", acts, {*covered, *_UNSPOKEN})
+    yield from (f"{act!r} is no act" for act in sorted(covered - set(acts)))
+    for name, allowed in _VALUES.items():
+        given = commands.values.get(name, {}).values()
+        yield from _lacks(f"in the list {name!r}, the value", allowed, given)
+        yield from (f"{value!r} is no {name}" for value in sorted(set(given) - set(allowed)))
+    for value in sorted(set(commands.values.get("position", {}).values())):
+        if not (value.isdigit() or value in _POSITIONS):
+            yield f"{value!r} is no position"
+    for value in sorted(set(commands.values.get("date", {}).values())):
+        try:
+            dates.span(value, date.today())
+        except ValueError as error:
+            yield str(error)
+
+
+def _in_model(commands: Commands, name: str) -> Iterator[str]:
+    try:
+        model = catalogue.find(name)
+        grammar = model.learner("grammar") if "grammar" in model.manifest.agents else None
+    except UptakeError as error:
+        yield f"the model: {error}"
+        return
+    if not (isinstance(grammar, Grammar) and grammar.matcher.commands.source == commands.source):
+        yield f"the model {name} wasn't trained on this commands.yaml; retrain it"
+
+
+def _in_prompts(prompts: Prompts, commands: Commands | None) -> Iterator[str]:
+    reference = Prompts(_REFERENCE, Language.load(_REFERENCE))
+    yield from _lacks("prompts.toml: the prompt", reference.templates, prompts.templates)
+    wanted = {table: list(entries) for table, entries in reference.words.items()}
+    wanted["dates"] = list(commands.values.get("date", {}).values()) if commands else []
+    for table, entries in wanted.items():
+        yield from _lacks(f"prompts.toml: in words.{table},", entries, prompts.words.get(table, ()))
+    for prompt in prompts.templates:
+        try:
+            for count, kind, short in itertools.product((0, 1, 2), ("reply", "forward"), (0, 1)):
+                prompts.render(prompt, _facts(count, kind), bool(short))
+        except InputError as error:
+            yield str(error)
+
+
+def _facts(count: int, kind: str) -> dict[str, object]:
+    """Make one of every fact that a prompt can be told."""
+    person = Person("Anna Berg", "anna@example.com")
+    message = Envelope(INBOX, "1", person, "Re: Plan" * count, datetime(2025, 3, 12), "")
+    return {
+        **dict.fromkeys(("count", "unread", "number", "limit"), count),
+        **dict.fromkeys(("name", "text", "letters"), "anna@"),
+        **dict.fromkeys(("to", "attachments"), ["a"] * count),
+        "search": Search(Query(FOLDERS[count], unread=True), [], person.name, "plan", "today"),
+        "draft": Draft(kind, person, message.subject, ["text"], message),
+        "message": message,
+        "person": person,
+        "people": [person, person],
+        "namesakes": bool(count),
+        "day": (None, "today", "monday")[count],
+        "state": "browsing",
+        "act": "read",
+        "flag": "read",
+    }
+
+
+def _in_habits(habits: Habits, knowledge: Language) -> Iterator[str]:
+    facts = dict.fromkeys(("name", "recipient", "topic", "position", "date"), "anna")
+    wording, rng = Wording(habits, knowledge), Random(0)
+    for move, templates in habits.moves.items():
+        try:
+            for _ in range(20 * len(templates)):
+                wording.say(move, facts, rng)
+        except KeyError as error:
+            yield f"user.toml: the move {move!r} has the unknown fact or form {error}"

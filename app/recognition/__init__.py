@@ -1,0 +1,1 @@
+"""Recognition: the engine, and the live and batch taggers that drive it."""
