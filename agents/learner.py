@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from uptake.bus.values import MAX_CHARACTERS, History, Hypothesis, Utterance
+from uptake.bus.values import MAX_CHARACTERS, History, Hypothesis, RawVote, Utterance
 
 Array = NDArray[Any]
 Scores = NDArray[np.float32]
@@ -18,7 +18,6 @@ Scores = NDArray[np.float32]
 Files = Mapping[str, bytes]
 Dialogues = Sequence[Sequence[Utterance]]
 
-_WORTH_BATCHING = 3
 _ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest way to a sum
 
 
@@ -48,13 +47,9 @@ class Learner(ABC):
         """Give each act's probability, before calibration, as a user's agent would."""
         return dict(zip(self.acts, softmax(self.scores(utterance, history)).tolist(), strict=True))
 
-    def __call__(self, utterance: Utterance, history: History) -> bytes:
-        """Vote on the bus, with the scores as little-endian float32."""
-        return self.scores(utterance, history).tobytes()
-
-    def votes(self, utterances: Sequence[Utterance]) -> list[bytes]:
-        """Vote on many utterances whose features are filled in, as a fast agent can."""
-        return [self(utterance, ()) for utterance in utterances]
+    def __call__(self, utterance: Utterance, history: History) -> RawVote:
+        """Vote, as a stage of a pipeline."""
+        return RawVote(self.scores(utterance, history).tobytes())
 
 
 class FeatureLearner(Learner):
@@ -89,18 +84,18 @@ class RowLearner(FeatureLearner):
         scores: Scores = _ONES[: len(rows)].dot(self.table.take(rows, 0))
         return scores
 
-    def votes(self, utterances: Sequence[Utterance]) -> list[bytes]:
+    def many(self, inputs: Sequence[tuple[Utterance, History]]) -> list[RawVote]:
         """Vote on many utterances in a few numpy calls."""
-        if len(utterances) < _WORTH_BATCHING or any(utterance.nbest for utterance in utterances):
-            return super().votes(utterances)
+        if any(utterance.nbest for utterance, _ in inputs):
+            return [self(*each) for each in inputs]
         rows: list[int] = []
         starts = []
-        for utterance in utterances:
+        for utterance, _ in inputs:
             starts.append(len(rows))
             rows += self.rows(utterance.features)
         data = np.add.reduceat(self.table.take(rows, 0), starts).tobytes()
         size = 4 * len(self.acts)
-        return [data[start : start + size] for start in range(0, len(data), size)]
+        return [RawVote(data[start : start + size]) for start in range(0, len(data), size)]
 
 
 def shares(nbest: Sequence[Hypothesis]) -> list[float]:

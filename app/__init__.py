@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from uptake.agents.plugin import Prediction
     from uptake.agents.training.examples import turns
     from uptake.agents.training.settings import NeuralSettings, Settings, TblSettings
     from uptake.arena.run import hold_arena
     from uptake.bus.errors import BusError, InputError, ModelError, Overloaded, UptakeError
+    from uptake.bus.events import ActorFailed, StageFailed, Trained, Voted
     from uptake.bus.values import Decision, Hypothesis, Utterance, Vote
     from uptake.corpora.corpus import Corpus
     from uptake.evaluation.report import evaluate
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "agents.training.settings": ("NeuralSettings", "Settings", "TblSettings"),
     "agents.training.examples": ("turns",),
+    "agents.plugin": ("Prediction",),
+    "bus.events": ("ActorFailed", "StageFailed", "Trained", "Voted"),
     "arena.run": ("hold_arena",),
     "recognition.batch": ("BatchTagger",),
     "bus.errors": ("BusError", "InputError", "ModelError", "Overloaded", "UptakeError"),
@@ -40,6 +44,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "ActorFailed",
     "BatchTagger",
     "BusError",
     "Corpus",
@@ -51,13 +56,17 @@ __all__ = [
     "ModelError",
     "NeuralSettings",
     "Overloaded",
+    "Prediction",
     "Recognizer",
     "Server",
     "Settings",
+    "StageFailed",
     "TblSettings",
+    "Trained",
     "UptakeError",
     "Utterance",
     "Vote",
+    "Voted",
     "connect",
     "cross_validate",
     "evaluate",

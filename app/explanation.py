@@ -4,15 +4,21 @@ import heapq
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
+import numpy as np
+
 from uptake.agents import wording
 from uptake.agents.learner import Learner
 from uptake.agents.linear.weights import Weights
+from uptake.agents.model.lineup import Lineup
 from uptake.agents.model.model import Model
-from uptake.agents.model.registry import PARSE_FEATURES, PARSER, REGISTRY
+from uptake.agents.model.registry import PARSER, REGISTRY
 from uptake.agents.parser import fdg
 from uptake.agents.tbl.tagger import Cue, Tagger
 from uptake.agents.tree.nodes import Tree
-from uptake.bus.values import Decision, History, Utterance
+from uptake.bus.errors import ModelError
+from uptake.bus.events import StageFailed
+from uptake.bus.pipeline import Pipeline
+from uptake.bus.values import Decision, Utterance
 from uptake.recognition.batch import BatchTagger
 
 Section = tuple[str, list[str]]
@@ -89,17 +95,17 @@ def of_decision(tagger: BatchTagger, turns: Sequence[Utterance]) -> Iterator[Sec
     history = tagger.history(turns[:-1])
     if history:
         yield "History", [f"{turn.speaker}: {turn.text} ({turn.act})" for turn in history]
-    views = {after: model.features(turns[-1], history) for after in (None, "features")}
-    if any(REGISTRY[agent].after == PARSE_FEATURES for agent in tagger.agents):
-        parsed: tuple[Utterance, History] = model.stage(PARSER)(turns[-1], history)  # type: ignore[assignment]
-        views[PARSE_FEATURES] = model.parse_features(*parsed)
-        yield (
-            "Parse",
-            _aligned([line.split("\t") for line in fdg.view(parsed[0].parse).splitlines()]),
-        )
+    outputs = Pipeline(Lineup(model, tagger.agents).stages(tagger.agents)).run_all(
+        turns[-1], history
+    )
+    for failure in (each for each in outputs.values() if isinstance(each, StageFailed)):
+        raise ModelError(str(failure))
+    if PARSER in outputs:
+        lines = fdg.view(outputs[PARSER][0].parse).splitlines()
+        yield "Parse", _aligned([line.split("\t") for line in lines])
     for agent in tagger.agents:
-        learner, view = model.learner(agent), views[REGISTRY[agent].after]
-        act = learner.act(learner.scores(*view))
+        learner, view = model.learner(agent), outputs[REGISTRY[agent].after]
+        act = learner.act(np.frombuffer(outputs[agent].scores, "<f4"))
         yield f"{agent} says {act}", _reasons(learner, view[0].features)
     yield f"The arbiter says {decision.act}", _weighing(model, tagger.agents, decision)
 

@@ -15,6 +15,7 @@ from uptake.agents.training.examples import Labels, Progress, Steps, quiet, sile
 from uptake.agents.training.settings import Settings
 from uptake.agents.training.trainer import Recipe, Trainer
 from uptake.bus.errors import InputError
+from uptake.bus.events import OnEvent
 from uptake.corpora.corpus import Corpus, folds
 from uptake.recognition import catalogue
 
@@ -28,11 +29,13 @@ def train(
     steps: Steps = silently,
     data: Sequence[Source] = (),
     licence: str = "",
+    on_event: OnEvent | None = None,
 ) -> Manifest:
     """Fit the agents on the train split and the arbiter on val, and write the model to `out`.
 
     `neural_from` is a model of the same corpus whose neural agent is taken over as it is. A model
-    that is at `out` stays whole until the new one is complete.
+    that is at `out` stays whole until the new one is complete. `on_event` is told how long each
+    agent took.
     """
     settings, out = settings or Settings(), Path(out)
     donor = Lineup(catalogue.find(neural_from), ["neural"]).model if neural_from else None
@@ -43,7 +46,7 @@ def train(
     recipe = Recipe(settings, ready=["neural"] if donor else [])
     corpus = dataclasses.replace(corpus, acts=recipe.hierarchy)
     dialogues, validation = corpus.split("train"), corpus.split("val")
-    trainer = Trainer(recipe, dialogues, steps)
+    trainer = Trainer(recipe, dialogues, steps, on_event)
     if donor:
         if donor.acts.leaves != trainer.acts.leaves:
             raise InputError(f"the model {donor.path} has other acts than {corpus.path}")

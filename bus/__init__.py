@@ -1,1 +1,1 @@
-"""Messages, sockets, actors and their supervision. Nothing here knows any linguistics."""
+"""The bus: messages, sockets, actors and their supervision. Nothing here knows any linguistics."""

@@ -1,4 +1,4 @@
-"""The one pykka actor that puts any pipeline of stages on the bus."""
+"""The pykka actor that puts a pipeline of stages on the bus."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -50,7 +50,7 @@ class StageActor(pykka.ThreadingActor):
         self._least_lag = math.inf
 
     def on_start(self) -> None:
-        """Connect, load the stages, and say how that went."""
+        """Connect and load the stages. Then send a Failure, or begin the heartbeats."""
         self._socket = self._context.socket(zmq.DEALER)
         self._socket.routing_id = self._identity
         self._socket.linger = 0
@@ -99,7 +99,7 @@ class StageActor(pykka.ThreadingActor):
             self._least_lag = lag
         if lag - self._least_lag > request.time_left:
             return Reply(request.id)
-        return self._pipeline.run(request)
+        return self._pipeline.serve(request)
 
     def _send(self, message: Message) -> None:
         self._socket.send(encode(message))

@@ -1,4 +1,4 @@
-"""How long an actor will take, learned from how long it has been taking."""
+"""Estimate how long an actor will take, from the times of its latest replies."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable
@@ -13,10 +13,10 @@ _FRESH_S = 10.0
 
 
 class Estimate:
-    """The median of the latest observations.
+    """A running estimate, which is the median of the latest observations.
 
     An agent that seems too slow isn't asked, and so can't show that it has recovered. Old
-    observations therefore give way to the hopeful first guess.
+    observations therefore give way to the first guess, which is low.
     """
 
     def __init__(self, guess: float) -> None:
@@ -36,7 +36,7 @@ class Estimate:
 
 
 class Costs:
-    """Seconds for a request: a round trip, plus a rate for the text that isn't cached yet."""
+    """A model of one actor's time: a round trip, plus a rate for text that it hasn't cached."""
 
     def __init__(self) -> None:
         self._round_trip = Estimate(2e-4)

@@ -1,9 +1,9 @@
-"""Where one life of an actor runs: in a thread or in a worker process."""
+"""The two places in which an actor can run: a thread, or a worker process."""
 
 import os
+import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,13 +13,14 @@ import zmq
 
 from uptake.bus.actor import StageActor
 from uptake.bus.pipeline import StageSpec
+from uptake.bus.system import python_command, socket_folder
 
 # Agents race each other for cores, so a thread pool in any of them slows them all.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class ThreadHost:
-    """An actor in this process. A hung one can't be killed, only left behind."""
+    """Runs an actor in a thread of this process. A hung one can't be killed, only left behind."""
 
     pid = None
 
@@ -35,8 +36,8 @@ class ThreadHost:
         """Say whether the actor still runs."""
         return self._actor.is_alive()
 
-    def connected(self) -> None:
-        """Do nothing: an inproc endpoint leaves nothing to tidy up."""
+    def remove_socket_file(self) -> None:
+        """Do nothing: an inproc endpoint has no file."""
 
     def stop(self) -> bool:
         """Stop the actor, and say whether it has gone."""
@@ -45,21 +46,23 @@ class ThreadHost:
 
 
 class ProcessHost:
-    """An actor in a worker process, behind a socket in a folder that only this user can enter."""
+    """Runs an actor in a worker process, behind a socket that only this user can reach."""
 
     def __init__(self, identity: bytes) -> None:
         self.identity = identity
-        self._folder = tempfile.TemporaryDirectory(prefix="uptake-")
-        self.endpoint = f"ipc://{self._folder.name}/bus"
+        self._folder = tempfile.mkdtemp(prefix="uptake-", dir=socket_folder())
+        self.endpoint = f"ipc://{self._folder}/bus"
 
     def start(self, _: object, specs: Sequence[StageSpec]) -> None:
         """Start the worker. On Linux it dies with the calling thread, so use a lasting one."""
+        command, environment = python_command("uptake.bus.worker")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "uptake.bus.worker"],
+            command,
             stdin=subprocess.PIPE,
             stdout=2,  # an agent's prints stay out of the caller's results
             bufsize=0,
-            env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env=_ONE_THREAD | environment,
+            pass_fds=[descriptor for spec in specs for descriptor in spec.descriptors],
             start_new_session=True,  # Ctrl-C is for the caller to handle
         )
         self.pid = self._process.pid
@@ -72,16 +75,16 @@ class ProcessHost:
         """Say whether the worker still runs."""
         return self._process.poll() is None
 
-    def connected(self) -> None:
-        """Remove the socket file: nothing else can now connect, and a crash leaves no litter."""
-        self._folder.cleanup()
+    def remove_socket_file(self) -> None:
+        """Remove the socket's folder, so that nothing else can connect and a crash leaves none."""
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def stop(self) -> bool:
         """Kill the worker and whatever it started. Stages keep no state, so nothing is lost."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         with self._process:  # closes the pipe and waits
-            self.connected()
+            self.remove_socket_file()
         return True
 
 

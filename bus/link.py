@@ -1,27 +1,28 @@
-"""What the hub knows of one actor: whether it is up, and what it has in hand. No I/O."""
+"""The hub's record of one actor: whether it is up, and which requests it owes replies. No I/O."""
 
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from uptake.bus.actor import QUEUE_LIMIT
 from uptake.bus.costs import Costs
 from uptake.bus.routes import ActorSpec, Hop
-from uptake.bus.values import History, Utterance
+from uptake.bus.values import History, RawVote, Utterance
 
-Outcome = tuple[str, bytes | None]
+START_GUESS_S = 1.0
+"""A call with more time than this waits for an actor that is starting for the first time."""
+
+Outcome = tuple[str, RawVote | None]
 """An agent's name and its vote, or None if it won't be voting."""
 
 
-class Ticket:
-    """A caller's claim on outcomes. The hub appends them, and wakes the caller if need be."""
+class Ticket(Struct):
+    """Where one call's outcomes arrive. Whoever appends one from elsewhere then calls `wake`."""
 
-    __slots__ = ("outcomes", "wake")
-
-    def __init__(self, wake: Callable[[], object]) -> None:
-        self.outcomes: list[Outcome] = []
-        self.wake = wake
+    wake: Callable[[], object]
+    outcomes: list[Outcome] = []
 
     def take(self) -> list[Outcome]:
         """Remove and return the outcomes so far, while another thread may be appending."""
@@ -30,9 +31,8 @@ class Ticket:
         return taken
 
 
-@dataclass(slots=True)
-class Job:
-    """A message that awaits its reply. A warming job has no ticket and no hop."""
+class Job(Struct):
+    """A message that awaits its reply. A message that only fills caches has no ticket or hop."""
 
     id: int
     ticket: Ticket | None
@@ -43,20 +43,26 @@ class Job:
 
 
 class Link:
-    """An actor answers in order, so its jobs are a queue."""
+    """The state of one actor. The actor answers in order, so its jobs are a queue.
+
+    An actor stands by until it is `wanted`. Until it has first started or failed, it is `new`, and
+    requests for it are `held`.
+    """
 
     def __init__(self, spec: ActorSpec) -> None:
         self.spec = spec
         depths = [stage.cached for stage in spec.stages if stage.cached is not None]
         self.cached = max(depths, default=None)
+        self.wanted, self.new = False, True
+        self.held: list[tuple[Ticket, Hop, Utterance, History, float]] = []
         self.reset(b"", 0.0)
 
     def reset(self, identity: bytes, now: float) -> None:
-        """Begin a new life of the actor, with empty caches."""
+        """Forget the actor's last run, as it is started with empty caches."""
         self.identity = identity
         self.ready = False
         self.failure: str | None = None
-        self.heard = now
+        self.heard, self.excused = now, 0.0
         self.jobs: deque[Job] = deque()
         self.costs = Costs()
 
@@ -70,10 +76,14 @@ class Link:
         """Say whether the actor is up and its queue has room."""
         return self.ready and len(self.jobs) < QUEUE_LIMIT
 
+    def holds(self) -> bool:
+        """Say whether a request may wait for the actor to start."""
+        return self.new and len(self.held) < QUEUE_LIMIT
+
     def eta(self, utterance: Utterance, history: History, now: float) -> float:
         """Estimate the seconds until a reply. They are infinite if the actor is down or stuck."""
         if not self.accepts():
-            return math.inf
+            return START_GUESS_S if self.holds() else math.inf
         own = self.costs.expect(self.costs.uncached(self.through_cache(utterance, history)), now)
         if not self.jobs:
             return own
@@ -94,5 +104,5 @@ class Link:
         return job
 
     def silent_for(self, now: float) -> float:
-        """Say for how long the actor has owed a heartbeat or a reply."""
-        return now - max(self.heard, self.jobs[0].expires if self.jobs else 0.0)
+        """Give the seconds for which the actor has owed a message, less those `excused`."""
+        return now - max(self.heard, self.jobs[0].expires if self.jobs else 0.0) - self.excused

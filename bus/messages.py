@@ -1,27 +1,32 @@
-"""The wire format: each message is one msgpack frame, `[version, {"type": ..., ...}]`.
+"""The messages between a caller and its actors, and the frame that every message travels in.
 
-Unknown fields are ignored, so a field may be added without a new version.
+A frame is the msgpack array `[version, {"type": ..., ...}]`. Unknown fields are ignored, so a field
+may be added without a new version.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Generic, TypeVar, get_args
 
 import msgspec
 
+from uptake.bus import packing
 from uptake.bus.errors import BusError
-from uptake.bus.values import History, Utterance
+from uptake.bus.events import StageFailed
+from uptake.bus.values import History, RawVote, Utterance
 
 VERSION = 1
 MAX_FRAME_BYTES = 16 * 2**20
+MAX_ITEMS = 2**14
+"""The most entries in one list or map of a message. The longest utterance has 7,500 features."""
+
+M = TypeVar("M")
 
 
 class Tagged(msgspec.Struct, frozen=True, tag=str.lower, omit_defaults=True):
-    """A message, whose `type` is its class's name in lower case."""
+    """The base of every message. Its `type` on the wire is its class's name in lower case."""
 
 
 class Request(Tagged, frozen=True):
-    """Run these stages in order, and send back the annotations of those in `forward`.
+    """Asks an actor to run these stages in order, and to return the annotations in `forward`.
 
     `sent` is by the sender's clock, and serves only to tell how long the request has queued.
     """
@@ -36,9 +41,9 @@ class Request(Tagged, frozen=True):
 
 
 class Warm(Tagged, frozen=True):
-    """Fill the caches for these utterances, since they will soon be somebody's history.
+    """Asks an actor to cache these utterances, which will soon be in a request's history.
 
-    With `afresh`, empty the caches first.
+    With `afresh`, it empties its caches first.
     """
 
     id: int
@@ -47,57 +52,73 @@ class Warm(Tagged, frozen=True):
 
 
 class Reply(Tagged, frozen=True):
-    """The outcome of each stage that ran. A request that came too late gets an empty reply."""
+    """An actor's results for one request. A request that came too late gets an empty reply."""
 
     id: int
-    votes: dict[str, bytes] = {}
+    votes: dict[str, RawVote] = {}
     annotations: dict[str, tuple[Utterance, History]] = {}
-    errors: dict[str, str] = {}
+    failures: tuple[StageFailed, ...] = ()
 
 
 class Heartbeat(Tagged, frozen=True):
-    """The actor is ready and idle. The first one announces it."""
+    """Says that an actor is ready and idle. The first one announces that it has started."""
 
 
 class Failure(Tagged, frozen=True):
-    """The actor could not load its stages."""
+    """Says that an actor could not load its stages."""
 
     reason: str
 
 
 class Stop(Tagged, frozen=True):
-    """Leave."""
+    """Asks an actor to stop."""
 
 
 Message = Request | Warm | Reply | Heartbeat | Failure | Stop
 
-_pack = msgspec.msgpack.Encoder().encode
-
 
 def encode(message: Tagged) -> bytes:
-    """Make a frame."""
-    return _pack((VERSION, message))
+    """Put a message in a frame."""
+    return packing.pack((VERSION, message))
 
 
-def decoder(kinds: Any) -> Callable[[bytes], Any]:
-    """Make a function that validates a frame as one of these messages.
+class Decoder(Generic[M]):
+    """Reads frames as messages of one union of types. Its methods raise BusError for a bad one."""
 
-    It raises BusError if the frame is malformed or of another version.
-    """
-    unpack = msgspec.msgpack.Decoder(tuple[Literal[1], kinds]).decode
+    def __init__(self, kinds: Any, most_bytes: int) -> None:
+        self._kinds = {kind.__struct_config__.tag: kind for kind in get_args(kinds)}
+        self._most_bytes = most_bytes
 
-    def decode(frame: bytes) -> Any:
+    def decode(self, frame: bytes) -> M:
+        """Unpack and validate a frame."""
+        return self.message(self.fields(frame))
+
+    def fields(self, frame: bytes) -> dict[str, Any]:
+        """Unpack a frame into its map of fields, and check only its version."""
         try:
-            return unpack(frame)[1]
-        except (ValueError, RecursionError) as error:
-            problem = str(error)
-            with suppress(ValueError, RecursionError):
-                version, _ = msgspec.msgpack.decode(frame, type=tuple[int, msgspec.Raw])
-                if version != VERSION:
-                    problem = f"it has version {version}, and this side speaks {VERSION}"
-            raise BusError(f"unreadable message: {problem}") from None
+            plain = packing.unpack_plain(frame, self._most_bytes, MAX_ITEMS)
+        except ValueError as error:
+            raise _unreadable(f"it is no msgpack within the limits ({error!r:.100})") from None
+        if not (type(plain) is list and len(plain) == 2 and type(plain[1]) is dict):
+            raise _unreadable("it must be an array of the version and a map")
+        if plain[0] != VERSION:
+            raise _unreadable(f"it has version {plain[0]!r:.20}, and this side speaks {VERSION}")
+        return plain[1]
 
-    return decode
+    def message(self, fields: dict[str, Any]) -> M:
+        """Validate a frame's fields as the message that they name."""
+        name = fields.get("type")
+        if not (type(name) is str and (kind := self._kinds.get(name))):
+            raise _unreadable(f"its type is {name!r:.40}, and not one of {', '.join(self._kinds)}")
+        try:
+            message: M = packing.typed(fields, kind)
+        except ValueError as error:
+            raise _unreadable(str(error)) from None
+        return message
 
 
-decode: Callable[[bytes], Message] = decoder(Message)
+def _unreadable(problem: str) -> BusError:
+    return BusError(f"unreadable message: {problem}")
+
+
+decode = Decoder[Message](Message, MAX_FRAME_BYTES).decode

@@ -1,28 +1,43 @@
-"""Stages, and the pipeline that runs those of one actor, with one guard around every call.
+"""Stages, and the pipeline that runs them. Every stage is called here, under one guard.
 
-A stage is any callable of an utterance and its history. An agent returns its vote as bytes. An
-annotator, such as the parser, returns the pair again with more filled in, for the stages that come
-`after` it. A stage with a cache also has `forget()`, and may have `warm(utterances)`.
+A stage is any callable of an utterance and its history. An agent returns a RawVote, or None to
+abstain. An annotator, such as the parser, returns the pair again with more filled in, for the
+stages that come `after` it. A stage may also have:
+
+- `many(inputs)`, which gives the outputs for a list of such pairs more quickly than one at a time;
+- `forget()`, which empties its cache, and `warm(utterances)`, which fills it.
 """
 
 import pkgutil
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from uptake.bus.errors import BusError, UptakeError
+from uptake.bus.events import StageFailed
 from uptake.bus.messages import Reply, Request
-from uptake.bus.values import History, Utterance
+from uptake.bus.values import History, RawVote, Utterance
 
-Stage = Callable[[Utterance, History], bytes | tuple[Utterance, History]]
+WORTH_BATCHING = 3
+"""The fewest utterances on which one vectorised call beats a call for each."""
+
+Stage = Callable[[Utterance, History], object]
+
+Outputs = dict[str | None, Any]
+"""The work on one utterance: what each stage returned, or the StageFailed that stopped it.
+
+The key None holds the input, which is the utterance and its history.
+"""
 
 
 class StageSpec(Struct, frozen=True):
-    """How to make a stage anywhere, and what it reads.
+    """A description of a stage, from which any process can make it.
 
     `factory` is a "module:name" to call with `arguments`. The stage is sent the last `history`
     turns. If it has a cache keyed by text, `cached` says how many of those turns go through it.
+    `descriptors` are the open files that a worker process must inherit for it.
     """
 
     name: str
@@ -31,6 +46,7 @@ class StageSpec(Struct, frozen=True):
     after: str | None = None
     history: int = 0
     cached: int | None = None
+    descriptors: tuple[int, ...] = ()
 
 
 def describe(error: BaseException) -> str:
@@ -39,7 +55,7 @@ def describe(error: BaseException) -> str:
 
 
 class Pipeline:
-    """Loaded stages that hand their annotations to each other in memory."""
+    """A set of loaded stages, which hand their annotations to each other in memory."""
 
     def __init__(self, specs: Iterable[StageSpec] = ()) -> None:
         self._stages: dict[str, tuple[Stage, str | None]] = {}
@@ -54,38 +70,61 @@ class Pipeline:
             stage = pkgutil.resolve_name(spec.factory)(**spec.arguments)
         except (Exception, SystemExit) as error:
             raise BusError(f"{spec.name} could not start: {describe(error)}") from error
-        self._stages[spec.name] = stage, spec.after
+        self.add(spec.name, stage, spec.after)
 
-    def run(self, request: Request) -> Reply:
-        """Run the stages that are asked for. One that raises fails alone, with its dependants."""
-        incoming = request.utterance, request.history
-        votes: dict[str, bytes] = {}
-        errors: dict[str, str] = {}
-        annotated: dict[str | None, tuple[Utterance, History]] = {}
-        for name in request.stages:
+    def add(self, name: str, stage: Stage, after: str | None = None) -> None:
+        """Add a stage that is already made."""
+        self._stages[name] = stage, after
+
+    def run(self, names: Iterable[str], batch: Sequence[Outputs]) -> None:
+        """Run these stages in order on each utterance, unless their outputs are there already.
+
+        A stage that raises fails alone, on that utterance, with the stages that come after it.
+        """
+        together = len(batch) >= WORTH_BATCHING
+        for name in names:
             stage, after = self._stages[name]
-            if after in errors:
-                errors[name] = f"{after} failed"
-                continue
-            try:
-                outcome = stage(*annotated.get(after, incoming))
-            except (Exception, SystemExit) as error:
-                errors[name] = describe(error)
-                continue
-            if isinstance(outcome, bytes):
-                votes[name] = outcome
-            else:
-                annotated[name] = outcome
-        if not request.forward:
-            return Reply(request.id, votes, {}, errors)
-        forwarded = {name: annotated[name] for name in request.forward if name in annotated}
-        return Reply(request.id, votes, forwarded, errors)
+            if together and (many := getattr(stage, "many", None)):
+                due = [o for o in batch if name not in o and type(o.get(after)) is tuple]
+                # If this raises, the loop below finds the utterance that is at fault.
+                with suppress(Exception, SystemExit):
+                    results = many([outputs[after] for outputs in due]) if due else ()
+                    for outputs, result in zip(due, results, strict=True):
+                        outputs[name] = result
+            for outputs in batch:
+                if name not in outputs:
+                    given = outputs.get(after) or outputs[None]  # `after` may have run elsewhere
+                    try:
+                        outputs[name] = stage(*given) if type(given) is tuple else given
+                    except (Exception, SystemExit) as error:
+                        outputs[name] = StageFailed(name, describe(error))
 
-    def warm(self, utterances: Sequence[Utterance], stages: Iterable[str] | None = None) -> None:
-        """Fill the caches of these stages, or of all."""
-        for name in self._stages if stages is None else stages:
-            if warm := getattr(self._stages[name][0], "warm", None):
-                warm(utterances)
+    def run_all(self, utterance: Utterance, history: History) -> Outputs:
+        """Run every stage on one utterance."""
+        outputs: Outputs = {None: (utterance, history)}
+        self.run(self._stages, (outputs,))
+        return outputs
+
+    def serve(self, request: Request) -> Reply:
+        """Run the stages that a request names, and write the reply."""
+        outputs: Outputs = {None: (request.utterance, request.history)}
+        self.run(request.stages, (outputs,))
+        votes, annotations, failures = {}, {}, []
+        for name in request.stages:
+            if type(output := outputs[name]) is RawVote:
+                votes[name] = output
+            elif type(output) is StageFailed:
+                failures += [output] * (output.stage == name)
+            elif name in request.forward:
+                annotations[name] = output
+        return Reply(request.id, votes, annotations, tuple(failures))
+
+    def warm(self, utterances: Sequence[Utterance]) -> None:
+        """Fill the stages' caches. A stage that fails here fails again when it is asked."""
+        for stage, _ in self._stages.values():
+            if warm := getattr(stage, "warm", None):
+                with suppress(Exception):
+                    warm(utterances)
 
     def forget(self) -> None:
         """Empty the stages' caches."""

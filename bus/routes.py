@@ -1,4 +1,4 @@
-"""Which actor hosts which stage, and the hops that a request travels to reach its agents."""
+"""Which actor hosts which stage, and the hops that a request makes to reach its agents."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Place = Literal["inline", "thread", "process"]
 
 @dataclass(frozen=True)
 class ActorSpec:
-    """Stages that live together."""
+    """A description of one actor: where it runs, and the stages that it hosts."""
 
     place: Place
     stages: tuple[StageSpec, ...]
@@ -35,7 +35,7 @@ class Hop:
 
 
 def plan(actors: Sequence[ActorSpec], agents: Sequence[str]) -> tuple[Hop, ...]:
-    """Find the first hops of the way to these agents."""
+    """Plan a request's route to these agents, and give its first hops."""
     specs = {stage.name: stage for actor in actors for stage in actor.stages}
     home = {stage.name: actor.name for actor in actors for stage in actor.stages}
     needed = set(agents)

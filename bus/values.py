@@ -1,23 +1,19 @@
-"""The values that travel: an utterance on the way in, votes and a decision on the way out.
+"""The core values: an utterance on the way in, and votes and a decision on the way out.
 
 They form no cycles, so the garbage collector is told to pass over them.
 """
 
-import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
-from msgspec import Meta, Struct, convert
+from msgspec import Meta, Struct
 
 from uptake.bus.errors import InputError, unknown
 
 MAX_CHARACTERS = 5000
-MAX_HYPOTHESES = 50
 FLOOR_THRESHOLD, REPLY_THRESHOLD = 0.25, 0.5  # to talk over someone is worse than to stop for a nod
 HISTORY = 8
 """How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
-
-_KEPT_HYPOTHESES, _LEAST_OF_BEST = 5, 0.05
 
 Text = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
 
@@ -42,7 +38,7 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Utterance(Struct, frozen=True, omit_defaults=True, gc=False):
-    """Something said.
+    """One thing that a speaker said.
 
     In a corpus, `act` is the true act. In a history it is the given act or else the TBL tagger's,
     and on the utterance being tagged it is None. `features` and `parse` are filled in on the way
@@ -65,8 +61,21 @@ History = tuple[Utterance, ...]
 """The utterances before this one, oldest first."""
 
 
+class RawVote(Struct, frozen=True, array_like=True, gc=False):
+    """An agent's vote as it gave it, before the arbiter has calibrated it.
+
+    `scores` has a little-endian float32 for each of the model's acts: its log probability, give or
+    take a constant. `slots` are values that the agent found in the words. `distributions` holds its
+    opinions on other questions than the act, each as a probability for every possible answer.
+    """
+
+    scores: bytes
+    slots: dict[str, str] | None = None
+    distributions: dict[str, dict[str, float]] | None = None
+
+
 class Vote(Struct, frozen=True, gc=False):
-    """What one agent said, and how long after the call began its vote came in."""
+    """One agent's calibrated vote in a Decision, and how long after the call began it came."""
 
     agent: str
     act: str
@@ -122,51 +131,5 @@ class Thresholds(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         for value in (self.floor, self.reply):
-            if not (isinstance(value, int | float) and 0 <= value <= 1):
-                raise InputError(f"a threshold must be from 0 to 1, not {value!r}")
-
-
-def check_text(text: object, what: str = "the utterance") -> None:
-    """Raise InputError unless this is a string within the limit that can go on the wire."""
-    if not isinstance(text, str):
-        raise InputError(f"{what} must be a string, not {type(text).__name__}")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"{what} has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}; split it up"
-        )
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"{what} is not valid Unicode at character {error.start + 1}") from None
-
-
-def ranked(listed: object) -> tuple[Hypothesis, ...]:
-    """Check an n-best list of Hypothesis, {"text", "score"} or (text, score), and sort it.
-
-    Only the few that could sway an answer are kept, since each costs as much as the best.
-    """
-    try:
-        entries = convert(listed, list[Any])
-        nbest = [
-            Hypothesis(*convert(entry, tuple[str, float]))
-            if isinstance(entry, tuple | list)
-            else convert(entry, Hypothesis)
-            for entry in entries
-        ]
-    except ValueError as error:
-        raise InputError(f"nbest must list texts with their scores ({error})") from None
-    if len(nbest) > MAX_HYPOTHESES:
-        raise InputError(f"nbest has {len(nbest)} hypotheses and the limit is {MAX_HYPOTHESES}")
-    for hypothesis in nbest:
-        check_text(hypothesis.text, "a hypothesis")
-        if not 0 <= hypothesis.score < math.inf:
-            raise InputError(
-                f"the hypothesis {hypothesis.text[:40]!r} has the score {hypothesis.score}; "
-                "scores are weights from 0 up, so take the exponent of a log probability"
-            )
-    nbest.sort(key=lambda hypothesis: -hypothesis.score)
-    return tuple(
-        Hypothesis(hypothesis.text, hypothesis.score)
-        for hypothesis in nbest[:_KEPT_HYPOTHESES]
-        if hypothesis.score >= _LEAST_OF_BEST * nbest[0].score
-    )
+            if not 0 <= value <= 1:
+                raise InputError(f"a threshold must be a number from 0 to 1, not {value}")

@@ -11,74 +11,72 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from uptake.bus.errors import BusError
 from uptake.bus.link import Ticket
+from uptake.bus.system import require_unix
 
 _FD_SETSIZE = 1024
 
 
-def require_unix() -> None:
-    """Raise BusError on a system whose pipes and sockets can't be waited on together."""
-    if os.name != "posix":
-        raise BusError("the bus needs Unix sockets; on Windows use WSL, or tag without a deadline")
-
-
-class Source(Protocol):
-    """Sockets that whoever waits on them drains: a hub, or a client's connections."""
+class Drainable(Protocol):
+    """Sockets that are read by whoever waits on them: a hub, or a client's connections."""
 
     descriptors: list[int]
     closed: bool
 
     def drain(self, own: Ticket | None = None) -> None:
-        """Take in whatever has arrived, and wake every caller with news, but for `own`."""
+        """Read whatever has arrived, and wake each caller that got an outcome, except `own`."""
 
 
 class Wakeup:
-    """A pipe by which another thread ends this one's wait."""
+    """A pipe that one thread writes to, to end another thread's wait in `select`."""
 
     def __init__(self) -> None:
         require_unix()
-        self.descriptor, self._button = os.pipe()
-        os.set_blocking(self._button, False)
-        for descriptor in (self.descriptor, self._button):
+        self.descriptor, self._writer = os.pipe()
+        os.set_blocking(self._writer, False)
+        for descriptor in (self.descriptor, self._writer):
             weakref.finalize(self, os.close, descriptor).atexit = False
 
-    def ring(self) -> None:
-        with suppress(BlockingIOError):  # a full pipe is ringing already
-            os.write(self._button, b".")
+    def set(self) -> None:
+        """Make the descriptor readable."""
+        with suppress(BlockingIOError):  # a full pipe is readable already
+            os.write(self._writer, b".")
 
-    def answer(self) -> None:
-        """Stop the ringing. Call it only when the descriptor is readable."""
+    def clear(self) -> None:
+        """Empty the pipe. Call it only when the descriptor is readable."""
         os.read(self.descriptor, 4096)
 
 
 class ThreadWaiter(threading.local):
-    """Blocks the calling thread. Each thread sees its own doorbell."""
+    """Waits by blocking the calling thread. Each thread has its own `wake`."""
 
-    def __init__(self, hub: Source) -> None:
-        self._hub = hub
-        self._bell = Wakeup()
-        self.wake = self._bell.ring
+    def __init__(self, source: Drainable) -> None:
+        self._source = source
+        self._wakeup = Wakeup()
+        self.wake = self._wakeup.set
 
     def wait(self, ticket: Ticket, until: float) -> None:
         """Return when the ticket has an outcome, or at `until` on the monotonic clock."""
-        hub, bell = self._hub, self._bell.descriptor
-        while not (ticket.outcomes or hub.closed) and (left := until - time.monotonic()) > 0:
-            if bell in readable([*hub.descriptors, bell], left):
-                self._bell.answer()
-            hub.drain(ticket)
+        source, wakeup = self._source, self._wakeup.descriptor
+        while not (ticket.outcomes or source.closed) and (left := until - time.monotonic()) > 0:
+            if wakeup in readable([*source.descriptors, wakeup], left):
+                self._wakeup.clear()
+            source.drain(ticket)
 
 
-def wait_for_news(hub: Source, seconds: float) -> None:
-    """Take in the next message, waiting at most this long for it."""
-    readable(hub.descriptors, seconds)
-    hub.drain()
+def wait_for_message(source: Drainable, seconds: float) -> None:
+    """Read the next message, waiting at most this long for it."""
+    readable(source.descriptors, seconds)
+    source.drain()
 
 
 def readable(descriptors: list[int], seconds: float) -> list[int]:
-    """Wait at most this long. Only select times to the microsecond, and only low descriptors."""
+    """Wait at most this long for a descriptor to be readable, and list those that are.
+
+    `select` keeps time to the microsecond but takes only low descriptors, so `poll` does the rest.
+    """
     if max(descriptors) < _FD_SETSIZE:
-        with suppress(OSError):  # the hub was closed under us
+        with suppress(OSError):  # another thread closed the sockets
             return select.select(descriptors, (), (), seconds)[0]
         return []
     poller = select.poll()
@@ -88,47 +86,54 @@ def readable(descriptors: list[int], seconds: float) -> list[int]:
 
 
 class LoopWaiter:
-    """Suspends a task. A loop watches the hub's descriptor while any of its tasks waits."""
+    """Waits by suspending a task. Its loop watches the sockets while any of its tasks waits."""
 
-    def __init__(self, hub: Source) -> None:
-        self._hub = hub
+    def __init__(self, source: Drainable) -> None:
+        self._source = source
         self._waiting: Counter[asyncio.AbstractEventLoop] = Counter()
 
     @contextmanager
-    def ticket(self) -> Iterator[tuple[Ticket, asyncio.Event]]:
-        """Make a ticket, and the event that its outcomes set."""
-        loop, news = asyncio.get_running_loop(), asyncio.Event()
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # a late reply may outlive the loop
-                loop.call_soon_threadsafe(news.set)
-
+    def waiting(self) -> Iterator["WaitingTask"]:
+        """Watch the sockets for the running task, until the block ends."""
+        loop = asyncio.get_running_loop()
         if not self._waiting[loop]:
-            for descriptor in self._hub.descriptors:
-                loop.add_reader(descriptor, self._hub.drain)
+            for descriptor in self._source.descriptors:
+                loop.add_reader(descriptor, self._source.drain)
         self._waiting[loop] += 1
         try:
-            yield Ticket(wake), news
+            yield WaitingTask(self._source, loop)
         finally:
             self._waiting[loop] -= 1
             if not self._waiting[loop]:
                 del self._waiting[loop]
-                for descriptor in self._hub.descriptors:
+                for descriptor in self._source.descriptors:
                     loop.remove_reader(descriptor)
 
-    async def wait(self, ticket: Ticket, news: asyncio.Event, until: float) -> None:
+
+class WaitingTask:
+    """One task's wait for outcomes. It has the same `wake` and `wait` as a ThreadWaiter."""
+
+    def __init__(self, source: Drainable, loop: asyncio.AbstractEventLoop) -> None:
+        self._source, self._loop, self._woken = source, loop, asyncio.Event()
+
+    def wake(self) -> None:
+        """End the wait, from any thread."""
+        with suppress(RuntimeError):  # a late reply may outlive the loop
+            self._loop.call_soon_threadsafe(self._woken.set)
+
+    async def wait(self, ticket: Ticket, until: float) -> None:
         """Return when the ticket may have an outcome, or at `until` on the monotonic clock."""
-        news.clear()
+        self._woken.clear()
         if ticket.outcomes:
             return
         # A loop rounds its timers up to the millisecond, so the last one is spent yielding.
         left = until - time.monotonic() - 0.001
         if left > 0:
-            timer = asyncio.get_running_loop().call_later(left, news.set)
+            timer = self._loop.call_later(left, self._woken.set)
             try:
-                await news.wait()
+                await self._woken.wait()
             finally:
                 timer.cancel()
         else:
             await asyncio.sleep(0)
-        self._hub.drain(ticket)
+        self._source.drain(ticket)

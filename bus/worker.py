@@ -1,4 +1,4 @@
-"""A worker process: one actor, for as long as the process that started it lives."""
+"""The main program of a worker process. It runs one actor until its parent process ends."""
 
 import ctypes
 import gc

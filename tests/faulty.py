@@ -7,6 +7,8 @@ import threading
 
 from msgspec.structs import replace
 
+from uptake.bus.values import RawVote
+
 
 def hung(utterance, history):
     threading.Event().wait()
@@ -55,7 +57,7 @@ def echo():
     def stage(utterance, history):
         if utterance.text.startswith("!"):
             globals()[utterance.text[1:]](utterance, history)
-        return f"{utterance.text}/{len(history)}".encode()
+        return RawVote(f"{utterance.text}/{len(history)}".encode())
 
     return stage
 

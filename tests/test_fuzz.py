@@ -70,7 +70,7 @@ def test_requests_to_a_server(message, splices):
 def rewritten(folder, change):
     """Copy the stored model with changed files, and with digests that match them."""
     manifest = storage.read_manifest(STORED / "model")
-    files = dict(storage.Stored(STORED / "model", manifest))
+    files = dict(storage.ModelFiles.open(STORED / "model"))
     shutil.rmtree(folder, ignore_errors=True)
     storage.write(folder, manifest, files | change(files))
     return folder

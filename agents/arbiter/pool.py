@@ -1,14 +1,13 @@
-"""Turn whichever votes have arrived into one calibrated belief."""
+"""The pool, which combines whichever votes have arrived into calibrated probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from uptake.agents.learner import Array
 
 _SAFE_EXPONENT = 200.0
-_WORTH_BATCHING = 3
 
 
 class Blend(Struct, frozen=True):
@@ -17,8 +16,8 @@ class Blend(Struct, frozen=True):
     weights: dict[str, float]
     prior: float
     """The weight of the acts' log prior. It is negative where the agents count it twice."""
-    floor: float
-    """An act this probable is a candidate, which covers the true act 90% of the time."""
+    candidate_threshold: float = field(name="floor")  # its name in a model's files
+    """An act this probable is a candidate. The candidates hold the true act 90% of the time."""
     wake: dict[str, float]
     """The agents worth asking next, best first, each with the confidence below which it is."""
 
@@ -31,70 +30,63 @@ class Calibration(Struct, frozen=True):
 
 
 class Belief(Struct, gc=False):
-    """The pooled odds of the acts in row 0, and below it each voter's own.
+    """The odds of the acts after pooling, in row 0, and then by each voter alone.
 
     For each row, `best` is the likeliest act and `totals` the sum of the odds.
     """
 
     blend: Blend
-    odds: Array
+    odds: list[list[float]]
     best: list[int]
     totals: list[float]
 
-    def confidence(self, row: int = 0) -> float:
-        """Give the probability of a row's likeliest act."""
-        share: float = self.odds.item(row, self.best[row]) / self.totals[row]
-        return share
-
 
 class Pool:
-    """A voter that it doesn't know is recorded, and counts only if there is no other."""
+    """Pools votes by a model's calibration.
+
+    A voter that it wasn't calibrated for counts only if there is no other.
+    """
 
     def __init__(self, calibration: Calibration) -> None:
         self._blends = {frozenset(blend.weights): blend for blend in calibration.blends}
         self.agents = frozenset().union(*self._blends)
         if len(self._blends) != 2 ** len(self.agents) or min(calibration.prior) <= 0:
             raise ValueError("it lacks a blend for some set of agents, or a prior for some act")
-        self._prior = np.log(calibration.prior).astype("<f4").tobytes()
-        self._ones = np.ones(len(calibration.prior))
+        self.prior = [each / sum(calibration.prior) for each in calibration.prior]
+        self._log_prior = np.log(calibration.prior).astype("<f4").tobytes()
         self._compiled: dict[tuple[str, ...], tuple[Blend, Array]] = {}
 
     def blend(self, voters: Iterable[str]) -> Blend:
         """Find the blend for the calibrated ones among these voters."""
         return self._blends[self.agents.intersection(voters)]
 
-    def believe(self, votes: Mapping[str, bytes]) -> Belief:
-        """Pool these votes. With none, the belief is the prior."""
-        voters = tuple(votes)
+    def believe(self, scores: Mapping[str, bytes]) -> Belief:
+        """Pool the voters' scores for one utterance. With none, the belief is the prior."""
+        voters = tuple(scores)
         blend, matrix = self._compiled.get(voters) or self._compile(voters)
-        shape = len(matrix), len(self._ones)
-        scores: Array = np.ndarray(shape, "<f4", b"".join((self._prior, *votes.values())))
-        scores = matrix.dot(scores)
-        best = scores.argmax(1).tolist()
-        # A numpy call is dear at this scale, so rows are shifted only at need.
-        if max(map(abs, map(scores.item, range(shape[0]), best))) > _SAFE_EXPONENT:
-            scores -= scores.max(1, keepdims=True)
-        odds = np.exp(scores)
-        return Belief(blend, odds, best, odds.dot(self._ones).tolist())
+        data = b"".join((self._log_prior, *scores.values()))
+        pooled: Array = matrix.dot(np.ndarray((len(matrix), len(self.prior)), "<f4", data))
+        best = pooled.argmax(1).tolist()
+        # A numpy call is dear at this scale, so rows are shifted only if they might overflow.
+        for row, act in enumerate(best):
+            if not -_SAFE_EXPONENT < pooled.item(row, act) < _SAFE_EXPONENT:
+                pooled[row] -= pooled[row, act]
+        odds = np.exp(pooled).tolist()
+        return Belief(blend, odds, best, list(map(sum, odds)))
 
     def believe_many(
-        self, voters: tuple[str, ...], columns: Sequence[Sequence[bytes]], count: int
+        self, voters: tuple[str, ...], scores: Sequence[Iterable[bytes]]
     ) -> list[Belief]:
-        """Pool the votes on many utterances at once. Each voter has a column of them."""
-        size = len(self._prior)
-        if count < _WORTH_BATCHING:
-            rows = ([vote[:size] for vote in votes] for votes in zip(*columns, strict=True))
-            each = [dict(zip(voters, row, strict=True)) for row in rows] or [{}] * count
-            return list(map(self.believe, each))
+        """Pool the same voters' scores for each of many utterances, in a few numpy calls."""
         blend, matrix = self._compiled.get(voters) or self._compile(voters)
-        data = b"".join([self._prior * count, *[vote[:size] for c in columns for vote in c]])
-        scores = matrix.dot(np.frombuffer(data, "<f4").reshape(len(matrix), -1))
-        scores = scores.reshape(len(matrix), count, -1).swapaxes(0, 1)
-        odds = np.exp(scores - scores.max(2, keepdims=True))
-        parts = zip(odds, odds.argmax(2).tolist(), odds.sum(2).tolist(), strict=True)
+        data = b"".join([part for each in scores for part in (self._log_prior, *each)])
+        pooled = matrix @ np.ndarray((len(scores), len(matrix), len(self.prior)), "<f4", data)
+        odds = np.exp(pooled - pooled.max(2, keepdims=True))
+        parts = zip(odds.tolist(), odds.argmax(2).tolist(), odds.sum(2).tolist(), strict=True)
         return [Belief(blend, *part) for part in parts]
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
+        """Make the matrix that turns the prior and the voters' scores into a Belief's rows."""
         blend = self.blend(voters)
         matrix = np.diag([blend.prior, *(self.blend([v]).weights.get(v, 1.0) for v in voters)])
         if blend.weights:

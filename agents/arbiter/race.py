@@ -1,39 +1,36 @@
-"""The arbiter's rules for one utterance: outcomes and the time in, an action out.
+"""The race for one utterance: a state machine that takes outcomes and the time, and does no I/O.
 
-1. The fast agents are asked first. Except under "cascade", so is every agent that can finish.
-2. When those have replied, the cascade wakes the best agent that is likely to change the answer,
+1. An utterance whose act is given, or that has no words, is decided at once.
+2. The fast agents are asked first. Except under "cascade", so is every agent that can finish.
+3. When those have replied, the cascade wakes the best agent that is likely to change the answer,
    is free and can finish. It goes on until there is none.
-3. A margin before the deadline, it stops waiting. A vote that comes in the same step still counts.
+4. A margin before the deadline, it stops waiting. A vote that comes in the same step still counts.
    One that comes after the deadline, comes twice or was never asked for is dropped.
-4. If by then no calibrated agent has voted, the fast agents are called directly.
+5. If by then no calibrated agent has voted, the fast agents are called directly.
 
-A race gives exactly one Decision.
+A race gives exactly one Decision, with the turn decisions in it.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
-from uptake.agents.arbiter.pool import Belief, Pool
+from uptake.agents.arbiter.arbiter import Arbiter
+from uptake.agents.arbiter.pool import Belief
 from uptake.agents.text import is_silent
-from uptake.bus.errors import unknown
-from uptake.bus.values import Decision, Utterance, Vote
-from uptake.grammars.acts import Acts
-
-POLICIES = ("cascade", "all", "most-confident", "first")
+from uptake.bus.values import Decision, History, RawVote, Thresholds, Utterance, Vote
 
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
 _LEAST_WAKE_S = 0.00061  # with less time, asking is likelier to make us late than to help
-_PLUGINS_BELOW = 0.9
-_unpack_slots = msgpack.Decoder(dict[str, str]).decode
+_NO_TURN_DECISIONS = (None, None, None, None)
 
-Eta = Callable[[str], float]
-"""The seconds that an agent would take, which are infinite if it isn't free."""
+Eta = Callable[[Utterance, History, str], float]
+"""Estimates the seconds that an agent would take. They are infinite if it isn't free."""
 
 
 class Ask(Struct, frozen=True):
-    """Ask these agents, if any, and step again on an outcome or at `closes`.
+    """A race's request: ask these agents, if any, and step again on an outcome or at `closes`.
 
     With `directly`, call them in this thread, and step again at once.
     """
@@ -45,76 +42,158 @@ class Ask(Struct, frozen=True):
 _WAIT = Ask()
 
 
-class Arbiter:
-    """What every race of one line-up shares. `source` names what each slow agent waits for."""
+class Race:
+    """One utterance's race. Times are seconds on any one clock.
+
+    `pending` lists the agents whose outcomes are still to come. `counted` has each vote that came
+    in time, with its milliseconds.
+    """
+
+    __slots__ = (
+        "_arbiter",
+        "_asked",
+        "_fell_back",
+        "_policy",
+        "_scores",
+        "_started",
+        "_thresholds",
+        "closes",
+        "counted",
+        "expires",
+        "history",
+        "pending",
+        "utterance",
+    )
 
     def __init__(
         self,
-        acts: Acts,
-        pool: Pool,
-        fast: Sequence[str],
-        source: Mapping[str, str],
-        fallback: Sequence[str],
-        policy: str = "cascade",
+        arbiter: Arbiter,
+        utterance: Utterance,
+        history: History,
+        started: float,
+        seconds: float,
+        policy: str,
+        thresholds: Thresholds,
     ) -> None:
-        if policy not in POLICIES:
-            raise unknown("policy", policy, POLICIES)
-        self.acts, self.pool, self.source, self.policy = acts, pool, source, policy
-        self.opening, self.fallback = Ask(tuple(fast)), Ask(tuple(fallback), directly=True)
-        self.plugins = [agent for agent in source if agent not in pool.agents]
-        self.vote_bytes = 4 * len(acts.leaves)  # what follows the scores in a vote is its slots
-        self._surest = policy == "most-confident"
-        self.only_plugins = not fast and len(self.plugins) == len(source)
+        self._arbiter, self._policy, self._thresholds = arbiter, policy, thresholds
+        self.utterance, self.history = utterance, history
+        self._started, self.expires = started, started + seconds
+        self.closes = self.expires - min(_MARGIN_SHARE * seconds, _MARGIN_S)
+        self._asked: tuple[str, ...] = ()
+        self.pending: list[str] = []
+        self.counted: dict[str, tuple[RawVote, float]] = {}
+        self._scores: dict[str, bytes] = {}
+        self._fell_back = False
 
-    def for_silence(self, utterance: Utterance) -> Decision | None:
-        """Decide on an utterance if it has no words: `unclear`, or the prior where there is none.
+    def start(self, eta: Eta) -> Ask | Decision:
+        """Say whom to ask first. The fast agents lead the list."""
+        arbiter, utterance = self._arbiter, self.utterance
+        if utterance.act:
+            return self._certain(utterance.act, "given")
+        if is_silent(utterance):
+            if "unclear" in arbiter.acts.leaves:
+                return self._certain("unclear", "empty")
+            if not utterance.nbest:  # an empty hypothesis's score tells the agents something
+                return self._decision(arbiter.pool.believe({}), "empty", 0.0)
+        agents = arbiter.fast
+        if self._policy != "cascade" or arbiter.only_uncalibrated:
+            left = self.closes - self._started
+            if left > _LEAST_WAKE_S or not agents:
+                agents += self._able(arbiter.slow, left, eta)
+        self._asked, self.pending = agents, list(agents)
+        return Ask(agents)
 
-        An empty hypothesis with a score tells the agents more than the prior does.
-        """
-        if not is_silent(utterance):
-            return None
-        if "unclear" in self.acts.leaves:
-            return self.certain("unclear", "empty")
-        if utterance.nbest:
-            return None
-        return self.decision(self.pool.believe({}), "empty", {}, (), 0, {})
-
-    def certain(self, act: str, reason: str) -> Decision:
-        """Make a decision that needs no agent."""
-        leaves, branches = self.acts.leaves, self.acts.branches
-        odds = [float(leaf == act) for leaf in leaves]
-        return Decision(act, 1.0, (act,), None, reason, (), (), 0.0, {}, odds, leaves, branches)
-
-    def decision(
+    def step(
         self,
-        belief: Belief,
-        reason: str,
-        arrivals: Mapping[str, float],
-        missed: tuple[str, ...],
-        elapsed_ms: float,
-        slots: dict[str, str],
-    ) -> Decision:
-        """Write a belief up. `arrivals` has each voter's time in milliseconds, in voting order."""
-        leaves, best, totals = self.acts.leaves, belief.best, belief.totals
-        rows, weights = belief.odds.tolist(), belief.blend.weights
-        votes, backer, backing, chosen = [], None, -1.0, 0
-        for row, agent in enumerate(arrivals, 1):
+        outcomes: Iterable[tuple[str, RawVote | None]],
+        now: float,
+        eta: Eta,
+        pooled: Belief | None = None,
+    ) -> Ask | Decision:
+        """Take in what has arrived, and say what to do. A Decision ends the race.
+
+        A caller that works in bulk may have `pooled` these outcomes already.
+        """
+        arbiter, scores, pending = self._arbiter, self._scores, self.pending
+        first, elapsed_ms = self._policy == "first", (now - self._started) * 1000
+        in_time = now <= self.expires or self._fell_back
+        for agent, vote in outcomes:
+            if agent in pending:
+                pending.remove(agent)
+                if vote is not None and in_time and not (first and scores):
+                    scores[agent], self.counted[agent] = vote.scores, (vote, elapsed_ms)
+        if pending and now < self.closes and not (first and scores):
+            return _WAIT
+        if pooled is None or len(pooled.best) != len(scores) + 1:
+            pooled = arbiter.pool.believe(scores)
+        if pending or not in_time:
+            reason = "deadline"
+        elif len(self._asked) == arbiter.size:
+            reason = "all_in"
+        elif self._policy != "cascade":
+            reason = "no_time"
+        else:
+            confidence = pooled.odds[0][pooled.best[0]] / pooled.totals[0]
+            worth = arbiter.worth_asking(pooled.blend, confidence, self._asked)
+            if worth and (ask := self._wake(worth, now, eta)):
+                return ask
+            reason = "no_time" if worth else "confident"
+        decisive = scores if arbiter.only_uncalibrated else pooled.blend.weights
+        if not decisive and arbiter.fallback and not self._fell_back:
+            self._fell_back, self.closes = True, -math.inf
+            pending[:] = arbiter.fallback
+            return Ask(arbiter.fallback, directly=True)
+        if not scores:
+            reason = "no_vote"
+        elif self._fell_back or first:
+            reason = "fallback" if self._fell_back else "first"
+        return self._decision(pooled, reason, elapsed_ms)
+
+    def _able(self, agents: Iterable[str], left: float, eta: Eta) -> tuple[str, ...]:
+        return tuple(agent for agent in agents if eta(self.utterance, self.history, agent) <= left)
+
+    def _wake(self, worth: list[str], now: float, eta: Eta) -> Ask | None:
+        left = self.closes - now
+        if left <= _LEAST_WAKE_S or not (able := self._able(worth, left, eta)):
+            return None
+        agents = self._arbiter.woken_together(able)
+        self._asked += agents
+        self.pending += agents
+        return Ask(agents)
+
+    def _certain(self, act: str, reason: str) -> Decision:
+        """Make a decision that needs no agent. A given act gets no turn decisions."""
+        acts = self._arbiter.acts
+        odds = [float(leaf == act) for leaf in acts.leaves]
+        turn = _NO_TURN_DECISIONS if reason == "given" else self._turn_decisions(odds, 1.0)
+        return Decision(
+            act, 1.0, (act,), None, reason, (), (), 0.0, {}, odds, acts.leaves, acts.branches, *turn
+        )
+
+    def _decision(self, belief: Belief, reason: str, elapsed_ms: float) -> Decision:
+        """Write the Decision. Its `agent` is the voter that did most for the chosen act."""
+        acts, surest = self._arbiter.acts, self._policy == "most-confident"
+        leaves, weights = acts.leaves, belief.blend.weights
+        rows, best, totals = belief.odds, belief.best, belief.totals
+        votes, slots, backer, backing, chosen = [], dict[str, str](), None, -1.0, 0
+        for row, (agent, (vote, arrived_ms)) in enumerate(self.counted.items(), 1):
             own = rows[row][best[row]] / totals[row]
-            votes.append(Vote(agent, leaves[best[row]], own, arrivals[agent]))
+            votes.append(Vote(agent, leaves[best[row]], own, arrived_ms))
+            if vote.slots:
+                slots |= vote.slots
             if weights and agent not in weights:
                 continue
-            support = (
-                own if self._surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
-            )
+            support = own if surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
             if support > backing:
-                backer, backing, chosen = agent, support, row if self._surest else 0
+                backer, backing, chosen = agent, support, row if surest else 0
         odds, total, top = rows[chosen], totals[chosen], best[chosen]
         candidates: tuple[str, ...] = (leaves[top],)
-        if total - odds[top] >= (floor := belief.blend.floor * total):
-            likely = sorted(
-                [(-each, act) for each, act in zip(odds, leaves, strict=False) if each >= floor]
-            )
+        if total - odds[top] >= (least := belief.blend.candidate_threshold * total):
+            likely = sorted([(-o, act) for o, act in zip(odds, leaves, strict=True) if o >= least])
             candidates = tuple([act for _, act in likely]) or candidates
+        missed: tuple[str, ...] = ()
+        if self._fell_back or len(votes) != len(self._asked):
+            missed = tuple(agent for agent in self._asked if agent not in self._scores)
         return Decision(
             leaves[top],
             odds[top] / total,
@@ -127,128 +206,14 @@ class Arbiter:
             slots,
             odds,
             leaves,
-            self.acts.branches,
+            acts.branches,
+            *self._turn_decisions(odds, total),
         )
 
-
-class Race:
-    """One utterance's race. Times are seconds on any one clock."""
-
-    __slots__ = (
-        "_arbiter",
-        "_arrivals",
-        "_asked",
-        "_direct",
-        "_pending",
-        "_slots",
-        "_started",
-        "_votes",
-        "closes",
-        "expires",
-        "seconds",
-    )
-
-    def __init__(self, arbiter: Arbiter, started: float = 0.0, seconds: float = math.inf) -> None:
-        self._arbiter, self._started = arbiter, started
-        self.seconds, self.expires = seconds, started + seconds
-        self.closes = self.expires - min(_MARGIN_SHARE * seconds, _MARGIN_S)
-        self._asked: tuple[str, ...] = ()
-        self._pending: list[str] = []
-        self._votes: dict[str, bytes] = {}
-        self._arrivals: dict[str, float] = {}
-        self._slots: dict[str, str] = {}
-        self._direct = False
-
-    def start(self, eta: Eta) -> Ask:
-        """Give the opening move. If it asks nobody, step at once."""
-        arbiter = self._arbiter
-        opening = arbiter.opening
-        if arbiter.policy != "cascade" or arbiter.only_plugins:
-            left = self.closes - self._started
-            if left > _LEAST_WAKE_S or not opening.agents:
-                able = (agent for agent in arbiter.source if eta(agent) <= left)
-                opening = Ask((*opening.agents, *able))
-        self._asked, self._pending = opening.agents, list(opening.agents)
-        return opening
-
-    @property
-    def pending(self) -> tuple[str, ...]:
-        """List the agents whose outcomes are still to come."""
-        return tuple(self._pending)
-
-    def step(
-        self,
-        outcomes: Iterable[tuple[str, bytes | None]],
-        now: float,
-        eta: Eta,
-        pooled: Belief | None = None,
-    ) -> Ask | Decision:
-        """Take in what has arrived, and say what to do. A Decision ends the race.
-
-        A caller that works in bulk may have `pooled` the fast agents' votes already.
-        """
-        arbiter, votes, pending = self._arbiter, self._votes, self._pending
-        first, elapsed_ms = arbiter.policy == "first", (now - self._started) * 1000
-        in_time = now <= self.expires or self._direct
-        for agent, vote in outcomes:
-            if agent in pending:
-                pending.remove(agent)
-                if vote is not None and in_time and not (first and votes):
-                    if len(vote) > arbiter.vote_bytes:
-                        self._slots |= _unpack_slots(vote[arbiter.vote_bytes :])
-                        vote = vote[: arbiter.vote_bytes]
-                    votes[agent], self._arrivals[agent] = vote, elapsed_ms
-        if pending and now < self.closes and not (first and votes):
-            return _WAIT
-        whole = pooled and len(votes) == len(pooled.best) - 1
-        belief = pooled if pooled and whole else arbiter.pool.believe(votes)
-        if pending or not in_time:
-            reason = "deadline"
-        elif arbiter.policy == "cascade":
-            wanted = self._wanted(belief)
-            if wanted and (ask := self._wake(wanted, now, eta)):
-                return ask
-            reason = "no_time" if wanted else "all_in" if self._asked_all() else "confident"
-        else:
-            reason = "all_in" if self._asked_all() else "no_time"
-        counted = votes if arbiter.only_plugins else belief.blend.weights
-        if not counted and arbiter.fallback.agents and not self._direct:
-            self._direct, self.closes = True, -math.inf
-            pending[:] = arbiter.fallback.agents
-            return arbiter.fallback
-        reason = (
-            "no_vote" if not votes else "fallback" if self._direct else "first" if first else reason
-        )
-        missed = () if len(votes) == len(self._asked) and not self._direct else self._missed()
-        return arbiter.decision(belief, reason, self._arrivals, missed, elapsed_ms, self._slots)
-
-    def _missed(self) -> tuple[str, ...]:
-        return tuple(agent for agent in self._asked if agent not in self._votes)
-
-    def _asked_all(self) -> bool:
-        return len(self._asked) == len(self._arbiter.opening.agents) + len(self._arbiter.source)
-
-    def _wanted(self, belief: Belief) -> list[str]:
-        """List the agents, not yet asked, that are likely to change the answer, best first."""
-        arbiter, blend = self._arbiter, belief.blend
-        if not arbiter.source:
-            return []
-        confidence = belief.confidence() if blend.weights else -1.0
-        wanted = [
-            a for a, below in blend.wake.items() if confidence < below and a in arbiter.source
-        ]
-        if confidence < _PLUGINS_BELOW:
-            wanted += arbiter.plugins
-        return [agent for agent in wanted if agent not in self._asked] if wanted else wanted
-
-    def _wake(self, wanted: list[str], now: float, eta: Eta) -> Ask | None:
-        """Ask the best that can finish, those that share its source, and any plugins."""
-        source, plugins = self._arbiter.source, self._arbiter.plugins
-        left = self.closes - now
-        able = [agent for agent in wanted if left > _LEAST_WAKE_S and eta(agent) <= left]
-        if not able:
-            return None
-        agents = tuple(a for a in able if source[a] == source[able[0]] or a in plugins)
-        self._asked += agents
-        self._pending += agents
-        return Ask(agents)
+    def _turn_decisions(
+        self, odds: list[float], total: float
+    ) -> tuple[bool | None, bool | None, float | None, float | None]:
+        if not (turn_taking := self._arbiter.turn_taking):
+            return _NO_TURN_DECISIONS
+        floor, reply = turn_taking.probabilities(odds, total, self.utterance, self.history)
+        return floor >= self._thresholds.floor, reply >= self._thresholds.reply, floor, reply

@@ -1,13 +1,11 @@
-"""Say whether an utterance takes the floor, and whether it expects a reply."""
+"""The turn decisions: whether an utterance takes the floor, and whether it expects a reply."""
 
 import re
 from collections.abc import Callable, Iterable
 from operator import itemgetter
 
-from msgspec.structs import replace
-
 from uptake.agents.text import tidy, words
-from uptake.bus.values import Decision, History, Thresholds, Utterance
+from uptake.bus.values import History, Utterance
 from uptake.grammars.acts import Acts
 from uptake.grammars.turns import TurnCues
 
@@ -17,7 +15,10 @@ _NEGLIGIBLE = 0.01  # an act less likely than this isn't worth reading the words
 
 
 class TurnTaking:
-    """It needs the acts of the `conversation` hierarchy."""
+    """Works the turn decisions out from the acts' odds and a language's cue phrases.
+
+    It needs the acts of the `conversation` hierarchy.
+    """
 
     def __init__(self, acts: Acts, cues: TurnCues) -> None:
         place = acts.leaves.index
@@ -31,40 +32,34 @@ class TurnTaking:
 
     @classmethod
     def of(cls, acts: Acts, language: str) -> "TurnTaking | None":
-        """Make one, if the tag set allows it."""
+        """Make one, if the tag set has the acts that it needs."""
         fits = {*_NEEDED} <= {*acts.leaves} and len(acts.under("question")) > 1
         return cls(acts, TurnCues.load(language)) if fits else None
 
-    def __call__(
-        self, decision: Decision, utterance: Utterance, history: History, thresholds: Thresholds
-    ) -> Decision:
-        """Add the turn decisions."""
-        odds, text = decision.odds, utterance.text
+    def probabilities(
+        self, odds: list[float], total: float, utterance: Utterance, history: History
+    ) -> tuple[float, float]:
+        """Give the probabilities of taking the floor and of expecting a reply."""
+        text = utterance.text
         nod, filler, thanks, unclear, accept, suggestion, command = self._odds(odds)
-        total, noise = sum(odds), filler + thanks + unclear
-        floor, asking = 1.0, sum(self._questions(odds)) + suggestion
+        noise, floor, asking = (
+            filler + thanks + unclear,
+            1.0,
+            sum(self._questions(odds)) + suggestion,
+        )
         if utterance.interim and tuple(words(text)) in self._beginnings:
             floor = 0.0
         elif nod + noise + accept > _NEGLIGIBLE * total and not self._interrupts(text):
-            floor = max(
-                1 - self._passive(nod / total, noise / total, accept / total, utterance, history),
-                0.0,
-            )
+            passive = self._passive(nod / total, noise / total, accept / total, utterance, history)
+            floor = max(1 - passive, 0.0)
         if command > _NEGLIGIBLE * total and not self._verbs.isdisjoint(words(text)[:3]):
             asking += command
-        reply = 1.0 if self._invites(text) else asking / total
-        return replace(
-            decision,
-            takes_floor=floor >= thresholds.floor,
-            expects_reply=reply >= thresholds.reply,
-            floor_probability=floor,
-            reply_probability=reply,
-        )
+        return floor, 1.0 if self._invites(text) else asking / total
 
     def _passive(
         self, nod: float, noise: float, accept: float, utterance: Utterance, history: History
     ) -> float:
-        """Add up the probability of only listening.
+        """Add up the probability that the speaker is only listening.
 
         After a question, a nod is an answer. After a statement, a bare yes is a nod.
         """
@@ -85,5 +80,6 @@ class TurnTaking:
 
 
 def _finder(phrases: Iterable[str]) -> Callable[[str], bool]:
+    """Make a function that says whether a text has one of these phrases, as whole words."""
     search = re.compile(f" (?:{'|'.join(map(re.escape, phrases)) or '$^'})(?![\\w'])").search
     return lambda text: search(f" {tidy(text).lower()}") is not None

@@ -17,7 +17,7 @@ from uptake.agents.learner import (
     unpack_array,
 )
 from uptake.bus.errors import InputError
-from uptake.bus.values import History, Utterance
+from uptake.bus.values import History, RawVote, Utterance
 from uptake.grammars.commands import Commands
 
 _TRUST, _DOUBT = 20.0, 0.02  # in utterances' worth: for a rule's own act, and for each other one
@@ -54,11 +54,10 @@ class Grammar(Learner):
         scores: Scores = self._table[-1 if rule is None else rule]
         return scores
 
-    def __call__(self, utterance: Utterance, history: History) -> bytes:
-        """Vote, with any slots in msgpack after the scores."""
+    def __call__(self, utterance: Utterance, history: History) -> RawVote:
+        """Vote, with the slots that the grammar found."""
         slots = self.matcher.read(utterance.text, utterance.state).slots
-        vote = super().__call__(utterance, history)
-        return vote + msgspec.msgpack.encode(slots) if slots else vote
+        return RawVote(self.scores(utterance, history).tobytes(), slots)
 
     def forget(self) -> None:
         """Empty the cache."""

@@ -1,9 +1,9 @@
 """A line-up: the agents that race, the stages that they need, and where those run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast, get_args
 
-from uptake.agents.arbiter.race import Arbiter
+from uptake.agents.arbiter.arbiter import Arbiter
 from uptake.agents.features.lexical import CONTEXT
 from uptake.agents.model.model import Model
 from uptake.agents.model.registry import (
@@ -26,27 +26,28 @@ _PLACES = get_args(Place)
 
 
 class Lineup:
-    """By default, every live agent of the model that is installed. `missing` lists the others.
+    """A choice of agents for one model: its own, and plugins, which are users' agents.
 
-    A plugin is a user's own agent, and gets a process.
+    By default it has every live agent of the model that is installed, and `missing` lists the
+    others. `named` says whether the caller chose the agents or the parser.
     """
 
     def __init__(
-        self, model: Model, agents: Sequence[str] | None = None, parser: str | None = None
+        self, model: Model, agents: Iterable[str] | None = None, parser: str | None = None
     ) -> None:
-        self.model, self._parser = model, parser
+        self.model, self._parser = model, str(parser) if parser else None
+        self.named = agents is not None or bool(parser)
         live = [agent for agent in model.manifest.agents if agent != OFFLINE]
-        self.missing = [agent for agent in live if not REGISTRY[agent].installed]
+        self.missing = tuple(agent for agent in live if not REGISTRY[agent].installed)
         if agents is None:
             agents = [agent for agent in live if agent not in self.missing] or ["tbl"]
-        elif isinstance(agents, str):
-            agents = agents.split(",")
-        if not agents:
+        chosen = agents.split(",") if isinstance(agents, str) else list(map(str, agents))
+        if not chosen:
             raise InputError(f"name at least one agent; the model has: {', '.join(live)}")
         self._plugins: dict[str, str] = {}
-        for agent in dict.fromkeys(agents):
+        for agent in dict.fromkeys(chosen):
             self._admit(agent, live)
-        self.agents = (*(agent for agent in REGISTRY if agent in agents), *self._plugins)
+        self.agents = (*(agent for agent in REGISTRY if agent in chosen), *self._plugins)
         self.fast = tuple(a for a in self.agents if a in REGISTRY and REGISTRY[a].after == FEATURES)
 
     def _admit(self, agent: str, live: list[str]) -> None:
@@ -62,14 +63,21 @@ class Lineup:
             )
 
     def arbiter(
-        self, policy: str = "cascade", fallback: bool = True, offline: bool = False
+        self, fallback: bool = True, offline: bool = False, remote: Iterable[str] = ()
     ) -> Arbiter:
-        """Make the arbiter. With `offline`, the tagger that looks ahead opens too."""
-        slow = [agent for agent in self.agents if agent not in self.fast]
-        source = {a: (REGISTRY[a].after if a in REGISTRY else None) or a for a in slow}
-        opening = (*self.fast, OFFLINE) if offline else self.fast
-        direct = (self.fast or ("tbl",)) if fallback else ()
-        return Arbiter(self.model.acts, self.model.pool, opening, source, direct, policy)
+        """Make the arbiter.
+
+        With `offline`, the tagger that reads ahead is among the fast agents. `remote` names further
+        agents, which have joined a server.
+        """
+        slow = {agent: agent for agent in remote} | {
+            agent: (REGISTRY[agent].after if agent in REGISTRY else None) or agent
+            for agent in self.agents
+            if agent not in self.fast
+        }
+        fast = (*self.fast, OFFLINE) if offline else self.fast
+        model, direct = self.model, (self.fast or ("tbl",)) if fallback else ()
+        return Arbiter(model.acts, model.pool, fast, slow, direct, model.turn_taking)
 
     def stages(self, agents: Sequence[str]) -> list[StageSpec]:
         """List these agents' stages, each after the one that it needs."""
@@ -89,7 +97,7 @@ class Lineup:
         """Group the stages into actors.
 
         Stages that feed each other share one unless told otherwise, since a hop over the bus costs
-        more than a fast agent's work.
+        more than a fast agent's work. A plugin gets a process to itself.
         """
         stages = {spec.name: spec for spec in self.stages(self.agents)}
         fast, apart = (placement, {}) if isinstance(placement, str) else ("thread", placement)
@@ -113,19 +121,22 @@ class Lineup:
         ]
 
     def _spec(self, name: str) -> StageSpec:
-        model = self.model
-        shared = {"path": str(model.path), "parser": self._parser}
+        handle = self.model.files.handle
+        arguments = {"handle": handle, "parser": self._parser, "name": name}
+        factory, after, history, cached = (
+            "uptake.agents.model.model:load_stage",
+            None,
+            CONTEXT,
+            None,
+        )
         if name in self._plugins:
-            arguments = {**shared, "source": self._plugins[name]}
-            return StageSpec(name, "uptake.agents.plugin:Plugin", arguments, history=HISTORY)
-        after, history, cached = None, CONTEXT, None
-        if name == PARSER:
-            cached = model.parsing.definitions.history
+            arguments["name"] = self._plugins[name]
+            factory, history = "uptake.agents.plugin:load_plugin", HISTORY
+        elif name == PARSER:
+            cached = self.model.parsing.definitions.history
         elif name == PARSE_FEATURES:
             after = PARSER
         elif name != FEATURES and not (after := REGISTRY[name].after):
             history = cached = HISTORY
-        arguments = {**shared, "revision": model.manifest.revision, "name": name}
-        return StageSpec(
-            name, "uptake.agents.model.model:load_stage", arguments, after, history, cached
-        )
+        descriptors = tuple(handle.descriptors.values())
+        return StageSpec(name, factory, arguments, after, history, cached, descriptors)

@@ -15,10 +15,11 @@ from uptake.agents.arbiter.turn_taking import TurnTaking
 from uptake.agents.features.lexical import LexicalFeatures
 from uptake.agents.learner import Learner
 from uptake.agents.model.registry import FEATURES, PARSE_FEATURES, PARSER, REGISTRY
-from uptake.agents.model.storage import Manifest, Stored, read_manifest
+from uptake.agents.model.storage import Handle, ModelFiles
+from uptake.agents.tbl.history import HistoryTagger
 from uptake.bus.errors import ModelError
+from uptake.bus.events import OnEvent
 from uptake.bus.pipeline import Stage
-from uptake.bus.values import History, Utterance
 from uptake.grammars.definitions import FeatureSet
 from uptake.grammars.words import Words
 
@@ -29,7 +30,10 @@ T = TypeVar("T")
 
 
 class ParseSetup(msgspec.Struct, frozen=True):
-    """What the parse features were trained with, so that edits to grammars can't skew them."""
+    """The parser and the feature definitions that a model was trained with.
+
+    A model keeps its own copy, so that later edits to the grammar files can't change its features.
+    """
 
     parser: str
     definitions: FeatureSet
@@ -38,14 +42,15 @@ class ParseSetup(msgspec.Struct, frozen=True):
 
 
 class Model:
-    """Everything in it is read-only, so the threads of a process share one."""
+    """An opened model. It is read-only, so the threads of a process share one."""
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
-        self.path, self.manifest, self.acts = path, manifest, manifest.acts
+    def __init__(self, files: ModelFiles) -> None:
+        self.files, self.manifest = files, files.handle.manifest
+        self.path, self.acts = Path(files.handle.path), self.manifest.acts
         self._learners: dict[str, Learner] = {}
-        if strangers := set(manifest.agents) - set(REGISTRY):
+        if strangers := set(self.manifest.agents) - set(REGISTRY):
             raise ModelError(
-                f"the model {path} has unknown agents {sorted(strangers)}; upgrade Uptake"
+                f"the model {self.path} has unknown agents {sorted(strangers)}; upgrade Uptake"
             )
 
     @cached_property
@@ -82,22 +87,17 @@ class Model:
         with self._parsing_files("parsing.json"):
             return ParseFeatures(self.features, setup.definitions, setup.words, setup.kept)
 
-    def files(self, agent: str) -> Stored:
-        """Give one agent's files."""
-        return Stored(self.path, self.manifest, f"{agent}/")
-
     def learner(self, agent: str) -> Learner:
         """Load an agent."""
         if agent not in self._learners:
             kind = pkgutil.resolve_name(REGISTRY[agent].learner)
             with self._parsing_files(agent):
-                self._learners[agent] = kind.load(self.files(agent), self.acts.leaves)
+                self._learners[agent] = kind.load(self.files.under(f"{agent}/"), self.acts.leaves)
         return self._learners[agent]
 
-    def tbl_act(self, utterance: Utterance, history: History) -> str:
-        """Give the act by which a turn enters a history, unless one was given."""
-        tbl = self.learner("tbl")
-        return tbl.act(tbl.scores(*self.features(utterance, history)))
+    def history_tagger(self, report: OnEvent) -> HistoryTagger:
+        """Make the tagger that gives earlier turns their acts."""
+        return HistoryTagger(self.features, self.learner("tbl"), report)
 
     def stage(self, name: str, parser: str | None = None) -> Stage:
         """Load an annotator or an agent. `parser` replaces the pipeline that training used."""
@@ -111,11 +111,11 @@ class Model:
 
     def _read(self, name: str, shape: type[T]) -> T:
         with self._parsing_files(name):
-            return msgspec.json.decode(Stored(self.path, self.manifest)[name], type=shape)
+            return msgspec.json.decode(self.files[name], type=shape)
 
     @contextmanager
     def _parsing_files(self, name: str) -> Iterator[None]:
-        """Name the part at fault. Its digest matched, so it was written that way."""
+        """Turn any error in reading a part into a ModelError that names the part."""
         try:
             yield
         except ModelError:
@@ -124,19 +124,26 @@ class Model:
             raise ModelError(f"the model {self.path} is damaged: {name}: {error}") from None
 
 
-_opened: WeakValueDictionary[tuple[Path, bytes], Model] = WeakValueDictionary()
+_opened: WeakValueDictionary[tuple[str, bytes], Model] = WeakValueDictionary()
 
 
 def open_model(path: Path) -> Model:
     """Open the model in a folder, or return it if it is open and hasn't changed."""
-    manifest = read_manifest(path)
-    key = path.resolve(), msgspec.json.encode(manifest)
-    return _opened.setdefault(key, Model(path.resolve(), manifest))
+    return _shared(ModelFiles.open(path))
 
 
-def load_stage(path: str, revision: str, name: str, parser: str | None = None) -> Stage:
-    """Make a stage for an actor. A restarted worker must not mix a new model with the old."""
-    model = open_model(Path(path))
-    if model.manifest.revision != revision:
-        raise ModelError(f"the model {path} was retrained while in use; open it again")
-    return model.stage(name, parser)
+def reopen(handle: object) -> Model:
+    """Give the very model that a Handle was taken from, in its own process or in a worker."""
+    return _shared(ModelFiles(msgspec.convert(handle, Handle)))
+
+
+def load_stage(handle: object, name: str, parser: str | None = None) -> Stage:
+    """Make one of a model's stages for an actor."""
+    return reopen(handle).stage(name, parser)
+
+
+def _shared(files: ModelFiles) -> Model:
+    handle = files.handle
+    if len(handle.descriptors) < len(handle.manifest.files):  # it may be mended and opened again
+        return Model(files)
+    return _opened.setdefault((handle.path, msgspec.json.encode(handle.manifest)), Model(files))

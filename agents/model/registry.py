@@ -1,4 +1,4 @@
-"""The built-in agents: what class serves each, and what it waits for."""
+"""The registry of built-in agents: the class that serves each, and the stage that it follows."""
 
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -10,7 +10,10 @@ OFFLINE = "tbl-offline"
 
 @dataclass(frozen=True)
 class Registration:
-    """`learner` is named and not imported, so that a process loads only what it hosts."""
+    """One built-in agent, and the extra and the modules that it needs.
+
+    `learner` is a name and not a class, so that a process imports only the agents that it hosts.
+    """
 
     learner: str
     after: str | None
@@ -43,7 +46,7 @@ GROUP, FITTED = "uptake.agents", ".agent"
 
 
 def plugin_name(source: str) -> str | None:
-    """Name a user's own agent, or give None if this names none."""
+    """Give the name of the user's own agent that `source` stands for, or None if there is none."""
     if source.endswith(FITTED):
         return Path(source).stem
     if ":" in source:

@@ -58,12 +58,15 @@ class Parser:
         self.parse("warm the pipeline up")
 
     def __call__(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
-        """Annotate. Earlier utterances are passed on as they are."""
-        cut = max(len(history) - self._history, 0)
-        parsed = [
-            replace(turn, parse=self.parse(turn.text)) for turn in (*history[cut:], utterance)
-        ]
-        return parsed[-1], (*history[:cut], *parsed[:-1])
+        """Fill in the parses. Utterances before the last `history` are passed on as they are."""
+        read = self._read(history)
+        *parsed, said = (replace(turn, parse=self.parse(turn.text)) for turn in (*read, utterance))
+        return said, (*history[: len(history) - len(read)], *parsed)
+
+    def many(self, inputs: Sequence[tuple[Utterance, History]]) -> list[tuple[Utterance, History]]:
+        """Annotate many utterances, which is far quicker than one at a time."""
+        self.warm([turn for said, history in inputs for turn in (*self._read(history), said)])
+        return [self(*each) for each in inputs]
 
     def parse(self, sentence: str) -> tuple[Token, ...]:
         """Parse one text."""
@@ -95,6 +98,9 @@ class Parser:
             if progress:
                 progress(len(parses) / len(distinct))
         return parses
+
+    def _read(self, history: History) -> History:
+        return history[max(len(history) - self._history, 0) :]
 
     def _remember(self, parses: dict[str, tuple[Token, ...]]) -> None:
         self._cache.update(parses)

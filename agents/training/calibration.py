@@ -51,7 +51,9 @@ def calibrate(votes: Mapping[str, Array], allowed: Array, prior: Array) -> Calib
             Blend(
                 weights=dict(zip(agents, rounded[1:], strict=True)),
                 prior=rounded[0],
-                floor=_floor(belief[shared(agents)], allowed[shared(agents)]),
+                candidate_threshold=_candidate_threshold(
+                    belief[shared(agents)], allowed[shared(agents)]
+                ),
                 wake={agent: below for agent, (_, below) in ranked},
             )
         )
@@ -80,7 +82,7 @@ def _weigh(experts: Array, allowed: Array) -> Array:
     return np.asarray(found.x)
 
 
-def _floor(belief: Array, allowed: Array) -> float:
+def _candidate_threshold(belief: Array, allowed: Array) -> float:
     """Find the split-conformal threshold for sets of the likeliest acts."""
     truth = np.sort((belief * allowed).max(1))
     rank = int((1 - COVERAGE) * (len(truth) + 1)) - 1

@@ -8,8 +8,11 @@ from msgspec.structs import replace
 from uptake.agents.features.lexical import LexicalFeatures
 from uptake.agents.learner import Array, Dialogues, Learner
 from uptake.agents.tbl.committee import Committee
+from uptake.agents.tbl.history import HistoryTagger
 from uptake.agents.training.examples import Labels, Progress, Table, turns
-from uptake.bus.values import HISTORY, Utterance
+from uptake.bus.errors import ModelError
+from uptake.bus.events import Event
+from uptake.bus.values import Utterance
 
 FOLDS = 3
 
@@ -49,14 +52,13 @@ def out_of_fold(
 
 
 def live(dialogue: Sequence[Utterance], features: LexicalFeatures, tbl: Learner) -> list[Utterance]:
-    """Tag a dialogue from left to right, as the bus would."""
-    heard: list[Utterance] = []
-    for turn in dialogue:
-        if not (turn.given and turn.act):
-            scores = tbl.scores(*features(turn, tuple(heard[-HISTORY:])))
-            turn = replace(turn, act=tbl.act(scores))
-        heard.append(turn)
-    return heard
+    """Replace a dialogue's true acts by those that a live tagger's history would have."""
+    unlabelled = [turn if turn.given else replace(turn, act=None) for turn in dialogue]
+    return list(HistoryTagger(features, tbl, _give_up).complete(unlabelled))
+
+
+def _give_up(failure: Event) -> None:
+    raise ModelError(str(failure))
 
 
 def _retag(dialogues: Dialogues, acts: Iterator[str | None]) -> list[list[Utterance]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
+from time import perf_counter
 
 import msgspec
 import numpy as np
@@ -26,6 +27,7 @@ from uptake.agents.training.calibration import calibrate
 from uptake.agents.training.examples import Labels, Progress, Steps, Table, quiet, silently, turns
 from uptake.agents.training.settings import Settings
 from uptake.bus.errors import InputError, unknown
+from uptake.bus.events import OnEvent, Reporter, Trained
 from uptake.bus.values import History, Utterance
 from uptake.grammars.acts import Acts
 from uptake.grammars.commands import Commands
@@ -35,7 +37,7 @@ from uptake.grammars.words import Words
 
 
 class Recipe:
-    """Settings with their files read and checked, so that training can't trip late."""
+    """Training settings with their files read and checked, so that a bad one fails at once."""
 
     def __init__(self, settings: Settings, ready: Iterable[str] = ()) -> None:
         self.settings = settings
@@ -63,10 +65,17 @@ class Recipe:
 
 
 class Trainer:
-    """Each thing that several agents need is worked out once, when the first of them needs it."""
+    """Fits agents to one set of dialogues. What several of them need is worked out only once."""
 
-    def __init__(self, recipe: Recipe, dialogues: Dialogues, steps: Steps = silently) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        dialogues: Dialogues,
+        steps: Steps = silently,
+        on_event: OnEvent | None = None,
+    ) -> None:
         self.recipe, self.settings, self._steps = recipe, recipe.settings, steps
+        self._report, self._seconds = Reporter(on_event), dict[str, float]()
         self._dialogues = dialogues
         self.acts = recipe.hierarchy or Acts.flat(f"{turn.act}" for turn, _ in turns(dialogues))
         self.labels = Labels(dialogues, self.acts)
@@ -77,7 +86,10 @@ class Trainer:
     def learner(self, agent: str) -> Learner:
         """Fit an agent, unless it is among `learners` already."""
         if agent not in self.learners:
+            shared = sum(map(self._prepare, _needs(agent)))
+            start = perf_counter()
             self.learners[agent] = self._fit(agent)
+            self._report(Trained(agent, shared + perf_counter() - start))
         return self.learners[agent]
 
     def votes(self, dialogues: Dialogues, agents: Sequence[str]) -> dict[str, Array]:
@@ -150,6 +162,14 @@ class Trainer:
     def table(self) -> Table:
         """Tabulate the parse-free features."""
         return self._tabulate(self.heard, "tbl")
+
+    def _prepare(self, need: str) -> float:
+        """Work out one of the cached properties, and give the seconds that it first took."""
+        if need not in self._seconds:
+            start = perf_counter()
+            getattr(self, need)
+            self._seconds[need] = perf_counter() - start
+        return self._seconds[need]
 
     def _fit(self, agent: str) -> Learner:
         templates, seed, size = (
@@ -242,3 +262,12 @@ class Trainer:
             return turns(heard)
         stage = self.features if after == FEATURES else self._parse_features
         return (stage(*turn) for turn in turns(heard))
+
+
+def _needs(agent: str) -> tuple[str, ...]:
+    """Name the Trainer's cached properties that fitting an agent reads, in the order of need."""
+    if REGISTRY[agent].after == PARSE_FEATURES:
+        return "heard", "_parsed", "_parse_table"
+    return {"tbl": ("heard", "table"), "linear": ("heard", "table"), OFFLINE: ("heard",)}.get(
+        agent, ()
+    )

@@ -1,15 +1,13 @@
 """Get entrants ready: train the built-in ones, fit users' own, and calibrate them together."""
 
 import hashlib
-import os
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
-from time import perf_counter
 
 import msgspec
 import numpy as np
@@ -23,12 +21,16 @@ from uptake.agents.model.lineup import Lineup
 from uptake.agents.model.model import Model
 from uptake.agents.model.registry import FITTED, REGISTRY, plugin_name
 from uptake.agents.training.calibration import calibrate
-from uptake.agents.training.examples import Labels, Progress, Steps, silently
+from uptake.agents.training.examples import Labels, Steps, silently
 from uptake.agents.training.settings import Settings
 from uptake.arena import trials
-from uptake.arena.fitting import FitRequest, Verdict
+from uptake.arena.fitting import FitRequest, FitResult
+from uptake.arena.trials import Runner, Trial
 from uptake.arena.workspace import Workspace, digest
+from uptake.bus import packing
 from uptake.bus.errors import BusError, InputError
+from uptake.bus.events import Event, Trained
+from uptake.bus.system import python_command
 from uptake.corpora.corpus import Corpus, Transcript
 from uptake.recognition import catalogue
 
@@ -38,7 +40,10 @@ _CALIBRATION_S = 15.0
 
 
 class Entrant(Struct, frozen=True):
-    """`source` is what a Recognizer knows it by. With a `problem`, it couldn't take part."""
+    """An agent in the arena. A Recognizer knows it by its `source`.
+
+    With a `problem`, it couldn't take part.
+    """
 
     name: str
     source: str
@@ -48,7 +53,7 @@ class Entrant(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Field:
+class PreparedEntrants:
     """The entrants, and a model whose arbiter is calibrated for those that can take part."""
 
     model: str
@@ -64,8 +69,11 @@ def prepare(
     settings: Settings,
     jobs: int = 1,
     steps: Steps = silently,
-) -> Field:
-    """Make the field. If `agents` names no built-in one, the model's or the settings' all enter."""
+) -> PreparedEntrants:
+    """Get the entrants ready.
+
+    If `agents` names no built-in one, the model's or the settings' all enter.
+    """
     plugins = {name: source for source in agents if (name := plugin_name(source))}
     built_in = [agent for agent in dict.fromkeys(agents) if not plugin_name(agent)]
     if len(plugins) < len({*agents} - {*built_in}) or plugins.keys() & REGISTRY.keys():
@@ -101,95 +109,84 @@ def _version(source: str) -> str:
     if place.endswith((".py", FITTED)):
         if not Path(place).is_file():
             raise InputError(f"no agent {source!r}: there is no file {place}")
-    elif spec := PathFinder.find_spec(place.partition(".")[0], [*sys.path, ""]):
+    elif spec := PathFinder.find_spec(place.partition(".")[0], [*map(str, sys.path), ""]):
         place = spec.origin or ""
     data = Path(place).read_bytes() if Path(place).is_file() else b""
     return digest(source, hashlib.sha256(data).digest())
 
 
 def _train(corpus: Corpus, out: Path, settings: Settings, steps: Steps) -> dict[str, float]:
-    """Train the built-in agents. Each one's time includes the steps that it needs."""
-    began: list[tuple[str, float]] = []
-
-    def timed(name: str) -> Progress:
-        began.append((name, perf_counter()))
-        return steps(name)
-
-    training.train(corpus, out, settings, steps=timed)
-    spent: Counter[str] = Counter()
-    for (name, start), (_, stop) in zip(began, began[1:], strict=False):  # noqa: RUF007
-        spent[name] += stop - start  # type: ignore[assignment]
-    shared = spent["Tagging the histories, out of fold"] + spent["Extracting features"]
-    needs = {None: 0.0, "features": shared, "parse_features": shared + spent["Parsing"]}
-    return {a: spent[f"Training {a}"] + needs[REGISTRY[a].after] for a in settings.agents}
+    """Train the built-in agents, and give the seconds that each took."""
+    events: list[Event] = []
+    training.train(corpus, out, settings, steps=steps, on_event=events.append)
+    return {event.agent: event.seconds for event in events if isinstance(event, Trained)}
 
 
 def _fit(
     space: Workspace, key: str, name: str, source: str, model: Path, train: list[Transcript]
 ) -> Entrant:
-    def fit() -> Verdict:
-        verdict = space.work / f"verdict-{key}"
-        job = FitRequest(
-            source, str(model), train, source if source.endswith(FITTED) else str(out), str(verdict)
+    def fit() -> FitResult:
+        result = space.work / f"result-{key}"
+        request = FitRequest(
+            source, str(model), train, source if source.endswith(FITTED) else str(out), str(result)
         )
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        command, environment = python_command("uptake.arena.fitting")
         try:
             subprocess.run(
-                [sys.executable, "-P", "-m", "uptake.arena.fitting"],
-                input=msgspec.msgpack.encode(job),
+                command,
+                input=packing.pack(request),
                 stdout=2,
                 env=environment,
                 timeout=FIT_TIMEOUT_S,
             )
-            return msgspec.json.decode(verdict.read_bytes(), type=Verdict)
+            return msgspec.json.decode(result.read_bytes(), type=FitResult)
         except subprocess.TimeoutExpired:
-            return Verdict(problem=f"it took over {FIT_TIMEOUT_S:,.0f} s to load and fit")
+            return FitResult(problem=f"it took over {FIT_TIMEOUT_S:,.0f} s to load and fit")
         except FileNotFoundError:
-            return Verdict(problem="its process died while it was loaded or fitted")
+            return FitResult(problem="its process died while it was loaded or fitted")
 
     out = space.work / f"fitted-{key}" / f"{name}{FITTED}"
     out.parent.mkdir(exist_ok=True)
-    verdict = space.step(key, Verdict, fit)
-    if verdict.problem:  # perhaps a package was missing, so the next run tries again
+    result = space.step(key, FitResult, fit)
+    if result.problem:  # perhaps a package was missing, so the next run tries again
         (space.work / key).unlink()
-    elif verdict.seconds is not None:
+    elif result.seconds is not None:
         space.write(space.folder / out.name, out.read_bytes())
         source = str(space.folder / out.name)
-    return Entrant(name, source, key, verdict.seconds, verdict.problem)
+    return Entrant(name, source, key, result.seconds, result.problem)
 
 
 def _calibrated(
     space: Workspace, base: Model, entrants: list[Entrant], val: list[Transcript], steps: Steps
-) -> Field:
-    """Write the model to `model`, with a new arbiter if there are plugins."""
-    manifest, files = base.manifest, dict(storage.Stored(base.path, base.manifest))
+) -> PreparedEntrants:
+    """Write the model to the workspace, with a new arbiter if there are plugins.
+
+    A plugin that abstains on all of `val` stays uncalibrated.
+    """
+    manifest, files = base.manifest, dict(base.files)
     if any(each.version and not each.problem for each in entrants):
         truth, votes = Labels(val, base.acts), {}
         for entrant in dict.fromkeys([Entrant("tbl", "tbl"), *entrants]):
             if entrant.problem or entrant.name in votes:
                 continue
             key = digest("val", manifest.revision, entrant.name, entrant.version, val)
-            trial = space.step(key, trials.Trial, lambda e=entrant: _vote(base, e, val, steps))  # type: ignore[misc]
+            trial = space.step(key, Trial, partial(_vote, base, entrant, val, steps))
             scores = trial.votes(len(truth.allowed), len(base.acts.leaves))
             if not np.isnan(scores).all():
                 votes[entrant.name] = scores
-            else:
-                entrants[entrants.index(entrant)] = replace(
-                    entrant, problem=trial.problem or "it gave no vote"
-                )
-        prior = base.pool.believe({}).odds[0]
-        calibration = calibrate(votes, truth.allowed, prior / prior.sum())
+            elif trial.problem:
+                entrants[entrants.index(entrant)] = replace(entrant, problem=trial.problem)
+        calibration = calibrate(votes, truth.allowed, np.array(base.pool.prior))
         files["arbiter.json"] = msgspec.json.format(msgspec.json.encode(calibration))
         manifest = replace(manifest, agents=tuple(a for a in manifest.agents if a in votes))
     out = space.folder / "model"
-    return Field(str(out), storage.write(out, manifest, files).revision, entrants)
+    return PreparedEntrants(str(out), storage.write(out, manifest, files).revision, entrants)
 
 
-def _vote(base: Model, entrant: Entrant, val: list[Transcript], steps: Steps) -> trials.Trial:
+def _vote(base: Model, entrant: Entrant, val: list[Transcript], steps: Steps) -> Trial:
     progress = steps(f"Calibrating {entrant.name}")
     try:
-        with trials.alone(str(base.path), entrant.source) as recognizer:
-            budget = _CALIBRATION_S, 0.0
-            return trials.run(recognizer, val, trials.AMPLE_MS, progress, solo=True, budget=budget)
+        with Runner.alone(base, entrant.source, trials.AMPLE_MS) as runner:
+            return runner.run(val, trials.AMPLE_MS, progress, budget=(_CALIBRATION_S, 0.0))
     except BusError as error:
-        return trials.Trial(problem=str(error))
+        return Trial(problem=str(error))

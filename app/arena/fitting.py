@@ -9,48 +9,49 @@ import cloudpickle
 import msgspec
 from msgspec.structs import replace
 
-from uptake.agents.model.model import open_model
+from uptake.agents.model.model import Model, open_model
 from uptake.agents.plugin import Plugin
 from uptake.agents.training.history import live
+from uptake.bus import packing
 from uptake.bus.pipeline import describe
+from uptake.bus.system import write_whole
 from uptake.bus.values import HISTORY, Utterance
 
 
 class FitRequest(msgspec.Struct):
-    """`out` is where the fitted agent goes, and `verdict` where this process says how it went."""
+    """An agent to fit. The fitted agent is written to `out`, and the FitResult to `result`."""
 
     source: str
     model: str
     dialogues: list[list[Utterance]]
     out: str
-    verdict: str
+    result: str
 
 
-class Verdict(msgspec.Struct):
-    """`seconds` is None for an agent that has no `fit`."""
+class FitResult(msgspec.Struct):
+    """How fitting went. `seconds` is None for an agent that has no `fit`."""
 
     seconds: float | None = None
     problem: str | None = None
 
 
-def fit(job: FitRequest) -> Verdict:
+def fit(request: FitRequest) -> FitResult:
     """Load the agent, and fit and save it if it learns."""
-    plugin = Plugin(job.source, job.model)
-    if job.source == job.out or not hasattr(plugin.agent, "fit"):
-        return Verdict()
-    start, dialogues = perf_counter(), job.dialogues
+    plugin = Plugin(request.source, model := open_model(Path(request.model)))
+    if request.source == request.out or not hasattr(plugin.agent, "fit"):
+        return FitResult()
+    start, dialogues = perf_counter(), request.dialogues
     if getattr(plugin.agent, "needs", ()):
-        dialogues = [_annotated(plugin, job.model, dialogue) for dialogue in dialogues]
+        dialogues = [_annotated(plugin, model, dialogue) for dialogue in dialogues]
     plugin.agent.fit(dialogues)
     seconds = perf_counter() - start
     # The agent's own folder goes first, since unpickling may import its neighbours.
-    Path(job.out).write_bytes(pickle.dumps((plugin.folder, cloudpickle.dumps(plugin.agent))))
-    return Verdict(seconds)
+    write_whole(Path(request.out), pickle.dumps((plugin.folder, cloudpickle.dumps(plugin.agent))))
+    return FitResult(seconds)
 
 
-def _annotated(plugin: Plugin, path: str, dialogue: list[Utterance]) -> list[Utterance]:
+def _annotated(plugin: Plugin, model: Model, dialogue: list[Utterance]) -> list[Utterance]:
     """Give each turn what it will have when it is heard live, and its true act."""
-    model = open_model(Path(path))
     heard = live(dialogue, model.features, model.learner("tbl"))
     pasts = (tuple(heard[max(place - HISTORY, 0) : place]) for place in range(len(heard)))
     return [
@@ -60,13 +61,13 @@ def _annotated(plugin: Plugin, path: str, dialogue: list[Utterance]) -> list[Utt
 
 
 def main() -> None:
-    """Do the job."""
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=FitRequest)
+    """Fit the agent that standard input describes, and write the result."""
+    request = packing.unpack(sys.stdin.buffer.read(), FitRequest)
     try:
-        verdict = fit(job)
+        result = fit(request)
     except (Exception, SystemExit) as error:
-        verdict = Verdict(problem=describe(error))
-    Path(job.verdict).write_bytes(msgspec.json.encode(verdict))
+        result = FitResult(problem=describe(error))
+    Path(request.result).write_bytes(msgspec.json.encode(result))
 
 
 if __name__ == "__main__":

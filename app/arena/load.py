@@ -20,14 +20,24 @@ def highest_rate(
     deadline_ms: float,
     allowed_ms: float,
     start: float,
+    policy: str | None = None,
 ) -> float:
-    """Give requests a second. A call is `allowed_ms`, but must take no more than the deadline."""
+    """Give the rate in requests a second.
+
+    Each call is given `allowed_ms`, and counts as late if it ends after `deadline_ms` from when it
+    was due.
+    """
     turns = [turn for dialogue in dialogues for turn in dialogue if not turn.given]
     stream = itertools.cycle(turns)
 
     async def timely(dialogue: Dialogue, turn: Utterance, due: float) -> bool:
         decision = await dialogue.atag(
-            turn.text, turn.speaker, deadline_ms=allowed_ms, nbest=turn.nbest, state=turn.state
+            turn.text,
+            turn.speaker,
+            deadline_ms=allowed_ms,
+            nbest=turn.nbest,
+            state=turn.state,
+            policy=policy,
         )
         return decision.reason != "no_vote" and 1000 * (perf_counter() - due) <= deadline_ms
 

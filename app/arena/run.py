@@ -6,21 +6,22 @@ from pathlib import Path
 import msgspec
 from joblib import Parallel, delayed
 
-from uptake.agents.arbiter.race import POLICIES
+from uptake.agents.arbiter.arbiter import POLICIES, checked_policy
 from uptake.agents.training.examples import Steps, quiet, silently
 from uptake.agents.training.settings import Settings
-from uptake.arena import scoring, trials
+from uptake.arena import trials
 from uptake.arena.corpora import inputs_of, simulated, write_folds
 from uptake.arena.entrants import prepare
 from uptake.arena.results import Results
 from uptake.arena.schedule import Schedule
 from uptake.arena.workspace import Workspace
 from uptake.arena.writeup import write_up
-from uptake.bus.errors import InputError, unknown
+from uptake.bus.errors import InputError
+from uptake.bus.validation import checked_deadline
 from uptake.corpora.corpus import Corpus
 from uptake.evaluation.report import check_acts
+from uptake.evaluation.scorer import Scorer
 from uptake.recognition import catalogue
-from uptake.recognition.dialogue import check_deadline
 
 DEADLINES = (1.0, 2.0, 5.0, 20.0)
 
@@ -43,10 +44,8 @@ def hold_arena(
 
     With no corpus, it uses simulated mail dialogues. docs/arena.md describes the rest.
     """
-    for deadline_ms in deadlines_ms or [0]:
-        check_deadline(deadline_ms)
-    for policy in set(policies) - set(POLICIES):
-        raise unknown("policy", policy, POLICIES)
+    deadlines = sorted(set(map(checked_deadline, list(deadlines_ms) or [0])))
+    policies = list(map(checked_policy, policies))
     if folds == 1 or folds < 0 or (folds and model):
         raise InputError("cross-validation needs at least 2 folds, and trains its own models")
     settings, generated = settings or Settings(), corpus is None
@@ -59,11 +58,9 @@ def hold_arena(
     inputs = inputs_of(corpus)
     if model:
         check_acts(catalogue.find(model).acts, next(iter(inputs.values())))
-    field = prepare(space, corpus, agents, model, settings, jobs, steps)
+    prepared = prepare(space, corpus, agents, model, settings, jobs, steps)
     practice = corpus.split("val") if not model or "val" in corpus.parts() else []
-    schedule = Schedule(
-        space, field, inputs, practice, sorted(set(map(float, deadlines_ms))), steps
-    )
+    schedule = Schedule(space, prepared, inputs, practice, deadlines, steps)
     schedule.run_alone(under_load)
     schedule.run_together(policies, under_load)
     tasks = (delayed(_fold)(each, agents, settings) for each in write_folds(space, corpus, folds))
@@ -74,10 +71,8 @@ def hold_arena(
 def _fold(corpus: Corpus, agents: Sequence[str], settings: Settings) -> dict[str, float]:
     """Train on one fold's corpus, and give each entrant's accuracy with ample time."""
     space, test = Workspace(corpus.path / "arena"), corpus.split("test")
-    field = prepare(space, corpus, agents, None, settings)
-    schedule = Schedule(space, field, {"fold": test}, [], [trials.AMPLE_MS / 2], lambda _: quiet)
+    prepared = prepare(space, corpus, agents, None, settings)
+    schedule = Schedule(space, prepared, {"fold": test}, [], [trials.AMPLE_MS / 2], lambda _: quiet)
     schedule.run_alone(under_load=False)
-    scorer = scoring.Scorer(catalogue.find(field.model), test, "fold")
-    return {
-        name: float(scorer.answers(trial)[1].mean()) for (name, _), trial in schedule.alone.items()
-    }
+    scorer = Scorer(catalogue.find(prepared.model).acts, test)
+    return {name: float(scorer.right(trial).mean()) for (name, _), trial in schedule.alone.items()}

@@ -1,20 +1,21 @@
-"""A trial: one line-up hears a corpus over the bus, one turn at a time, by the caller's clock."""
+"""A trial: one line-up tags a corpus over the bus, a turn at a time, and is timed and measured."""
 
-import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 import psutil
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from uptake.agents.learner import Array, Dialogues
+from uptake.agents.model.model import Model
 from uptake.agents.training.examples import Progress
-from uptake.bus.hub import logger
+from uptake.bus.events import Event, Voted
 from uptake.bus.values import Decision
-from uptake.evaluation.replay import replay
+from uptake.evaluation.replay import numbered, replay
+from uptake.evaluation.scorer import Answers
 from uptake.recognition.recognizer import Recognizer
 
 AMPLE_MS = 3000.0
@@ -25,141 +26,123 @@ _MOST_RESTARTS, _MOST_IN_A_ROW = 6, 2
 _RESTART_S = 60.0
 
 
-class Trial(Struct, frozen=True):
-    """Each list has an entry for each scored utterance that was put to the line-up.
+class Trial(Answers, frozen=True):
+    """A line-up's answers in one trial, what they cost, and any problem that it had.
 
-    An act is a number in the model's acts, or -1 for no answer. `scores` are an entrant's own, as
-    float32, with a row of NaN where it gave none.
+    `scores` are those of an entrant alone, as float32, with a row of NaN where it gave no vote.
     """
 
-    acts: list[int] = []
-    confidences: list[float] = []
-    times_ms: list[float] = []
     scores: bytes = b""
     cpu_ms: float = 0.0
     memory_mb: float = 0.0
     problem: str | None = None
 
-    def padded(self, count: int) -> tuple[Array, Array, Array]:
-        """Give acts, confidences and times for a whole corpus. What wasn't heard has no answer."""
-        more = count - len(self.acts)
-        return (
-            np.array(self.acts + [-1] * more),
-            np.array(self.confidences + [0.0] * more),
-            np.array(self.times_ms + [np.inf] * more),
-        )
-
     def votes(self, count: int, acts: int) -> Array:
-        """Give an entrant's scores for a whole corpus."""
+        """Give an entrant's scores for a whole corpus, with NaN for what it wasn't asked."""
         rows = np.frombuffer(self.scores, np.float32).reshape(-1, acts)
         return np.vstack([rows, np.full((count - len(rows), acts), np.nan, np.float32)])
 
 
-def alone(model: str, source: str, ample_ms: float = AMPLE_MS) -> Recognizer:
-    """Start one entrant in a process, with no other beside it and none to stand in for it."""
-    return Recognizer(
-        model,
-        agents=[source],
-        placement="process",
-        fallback=False,
-        patience_s=0.2 + ample_ms / 5000,
-    )
+class Runner:
+    """Runs trials of one line-up, in a Recognizer of its own whose events it records."""
 
+    def __init__(self, model: str | Model, sources: list[str], **options: Any) -> None:
+        """Start the line-up. Raises BusError if an agent can't start."""
+        self._solo = len(sources) == 1
+        self._faults: list[str] = []
+        self._scores: bytes | None = None
+        self.recognizer = Recognizer(model, agents=sources, on_event=self._record, **options)
 
-def warm_up(recognizer: Recognizer, dialogues: Dialogues, deadline_ms: float) -> None:
-    """Run a few turns of other dialogues, since an agent's first calls are slow."""
-    turns = [(str(n), turn) for n, dialogue in enumerate(dialogues[:_WARM_UP]) for turn in dialogue]
-    until = time.monotonic() + _WARM_UP_S
-    for _ in replay(recognizer, turns[:_WARM_UP], deadline_ms):
-        if time.monotonic() > until:
-            break
+    @classmethod
+    def alone(cls, model: str | Model, source: str, ample_ms: float) -> "Runner":
+        """Start one entrant in a process, with no other beside it and none to stand in for it."""
+        patience_s = 0.2 + ample_ms / 5000
+        return cls(model, [source], placement="process", fallback=False, patience_s=patience_s)
 
+    def warm_up(self, dialogues: Dialogues, deadline_ms: float) -> None:
+        """Run a few turns of other dialogues, since an agent's first calls are slow."""
+        until = time.monotonic() + _WARM_UP_S
+        for _ in replay(self.recognizer, numbered(dialogues[:_WARM_UP])[:_WARM_UP], deadline_ms):
+            if time.monotonic() > until:
+                break
 
-def run(
-    recognizer: Recognizer,
-    dialogues: Dialogues,
-    deadline_ms: float,
-    progress: Progress,
-    *,
-    solo: bool = False,
-    budget: tuple[float, float] = (np.inf, 0.0),
-) -> Trial:
-    """Replay the dialogues, with empty caches.
+    def run(
+        self,
+        dialogues: Dialogues,
+        deadline_ms: float,
+        progress: Progress,
+        *,
+        policy: str | None = None,
+        budget: tuple[float, float] = (np.inf, 0.0),
+    ) -> Trial:
+        """Play the dialogues to the line-up, with empty caches.
 
-    A `solo` entrant that dies is waited for, a few times. After the seconds in `budget`, the trial
-    ends if no answer has come within its milliseconds.
-    """
-    turns = [(str(number), turn) for number, each in enumerate(dialogues) for turn in each]
-    decisions: list[Decision] = []
-    with _problems() as problems:
-        _wait_until_ready(recognizer)
+        An entrant alone that dies is waited for, a few times. After the seconds in `budget`, the
+        trial ends if no answer has come within its milliseconds.
+        """
+        recognizer, turns = self.recognizer, numbered(dialogues)
+        no_vote = np.full(len(recognizer.model.acts.leaves), np.nan, np.float32).tobytes()
+        recognizer.wait_until_ready(_RESTART_S)
         recognizer.forget()
-        meter, started, quickest, losses = _Meter(recognizer, solo), time.monotonic(), np.inf, [0]
-        for done, ((_, turn), decision) in enumerate(
-            zip(turns, replay(recognizer, turns, deadline_ms), strict=True), 1
-        ):
+        self._faults, self._scores = [], None
+        decisions, scores, losses = list[Decision](), list[bytes](), [0]
+        meter, started, quickest = _Meter(recognizer, self._solo), time.monotonic(), np.inf
+        played = zip(turns, replay(recognizer, turns, deadline_ms, policy), strict=True)
+        for done, ((_, turn), decision) in enumerate(played, 1):
+            vote, self._scores = self._scores, None
             if turn.given:
                 continue
             decisions.append(decision)
+            scores.append(vote or no_vote)
             if decision.votes:
                 quickest = min(quickest, decision.elapsed_ms)
-            elif solo and _has_fallen(recognizer, decision):
+            elif self._solo and decision.reason != "empty" and not recognizer.wait_until_ready(0):
+                # Its worker is dead or hung. One that only raised or abstained would be idle.
                 losses.append(len(decisions))
-                recent = losses[-_MOST_IN_A_ROW - 1 :]
-                stuck = len(recent) > _MOST_IN_A_ROW and recent[-1] - recent[0] == _MOST_IN_A_ROW
-                if stuck or len(losses) > _MOST_RESTARTS or not _wait_until_ready(recognizer):
-                    problems.append(f"it was retired after {len(decisions):,} utterances")
+                if _hopeless(losses) or not recognizer.wait_until_ready(_RESTART_S):
+                    self._faults.append(f"it was retired after {len(decisions):,} utterances")
                     break
                 meter.read()
             if done % 50 == 0:
                 progress(done / len(turns))
                 meter.read()
             if time.monotonic() - started > budget[0] and quickest > budget[1]:
-                problems.append(f"it was stopped after {len(decisions):,} utterances, as too slow")
+                self._faults.append(
+                    f"it was stopped after {len(decisions):,} utterances, as too slow"
+                )
                 break
         meter.read()
-    progress(1.0)
-    leaves = recognizer.model.acts.leaves
-    return Trial(
-        [-1 if d.reason == "no_vote" else leaves.index(d.act) for d in decisions],
-        [decision.confidence for decision in decisions],
-        [decision.elapsed_ms for decision in decisions],
-        _own_scores(recognizer, decisions) if solo else b"",
-        1000 * meter.cpu_s / len(decisions),
-        meter.peak_mb,
-        "; ".join(dict.fromkeys([*problems[:1], *problems[-1:]])) or None,
-    )
+        progress(1.0)
+        return Trial(
+            **asdict(Answers.of(decisions)),
+            scores=b"".join(scores) if self._solo else b"",
+            cpu_ms=1000 * meter.cpu_s / len(decisions),
+            memory_mb=meter.peak_mb,
+            problem="; ".join(dict.fromkeys([*self._faults[:1], *self._faults[-1:]])) or None,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.recognizer.close()
+
+    def _record(self, event: Event) -> None:
+        if isinstance(event, Voted):
+            self._scores = event.vote.scores
+        else:
+            self._faults.append(str(event))
 
 
-def _own_scores(recognizer: Recognizer, decisions: Sequence[Decision]) -> bytes:
-    """Undo the temperature, to get the entrant's vote back from each decision."""
-    (name,) = recognizer.agents
-    weight = recognizer.model.pool.blend([name]).weights.get(name, 1.0)
-    odds = np.array([decision.odds for decision in decisions])
-    scores = np.log(np.maximum(odds / odds.max(1, keepdims=True), 1e-300)) / weight
-    scores[[not decision.votes for decision in decisions]] = np.nan
-    data: bytes = scores.astype(np.float32).tobytes()
-    return data
-
-
-def _has_fallen(recognizer: Recognizer, decision: Decision) -> bool:
-    """Tell a dead or hung worker from an agent that only raised or talked nonsense."""
-    links = recognizer.referee.hub.links.values()
-    return decision.reason != "empty" and any(link.jobs or not link.ready for link in links)
-
-
-def _wait_until_ready(recognizer: Recognizer) -> bool:
-    until, hub = time.monotonic() + _RESTART_S, recognizer.referee.hub
-    while not all(link.ready and not link.jobs for link in hub.links.values()):
-        if time.monotonic() > until:
-            return False
-        time.sleep(0.01)
-        hub.drain()
-    return True
+def _hopeless(losses: list[int]) -> bool:
+    """Say whether to retire an entrant that was lost at these utterances, after a leading 0."""
+    recent = losses[-_MOST_IN_A_ROW - 1 :]
+    in_a_row = len(recent) > _MOST_IN_A_ROW and recent[-1] - recent[0] == _MOST_IN_A_ROW
+    return in_a_row or len(losses) > _MOST_RESTARTS
 
 
 class _Meter:
-    """CPU time and peak memory of the workers, and of this process unless it only keeps time."""
+    """Measures the CPU time and peak memory of the workers, and for a line-up of this process."""
 
     def __init__(self, recognizer: Recognizer, solo: bool) -> None:
         self._recognizer, self._own = recognizer, [] if solo else [os.getpid()]
@@ -173,32 +156,11 @@ class _Meter:
         return sum(self._last[pid] - first for pid, first in self._first.items())
 
     def read(self) -> None:
-        memory = 0
-        for pid in (
-            *self._own,
-            *(each.pid for each in self._recognizer.health().values() if each.pid),
-        ):
+        memory, workers = 0, (each.pid for each in self._recognizer.health().values() if each.pid)
+        for pid in (*self._own, *workers):
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
                 self._last[pid] = sum(process.cpu_times()[:2])
                 self._first.setdefault(pid, self._last[pid])
                 memory += process.memory_info().rss
         self.peak_mb = max(self.peak_mb, memory / 1e6)
-
-
-@contextmanager
-def _problems() -> Iterator[list[str]]:
-    """Gather what the bus logs."""
-    problems: list[str] = []
-
-    def note(record: logging.LogRecord) -> bool:
-        problems.append(
-            record.getMessage().split("; restarting")[0].replace(", and is not reported again", "")
-        )
-        return False
-
-    logger.addFilter(note)
-    try:
-        yield problems
-    finally:
-        logger.removeFilter(note)

@@ -1,19 +1,19 @@
-"""The folder of a run. Each finished step is kept under a digest of what it depends on."""
+"""An arena's folder, in which each finished step is kept under a digest of what it depends on."""
 
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
+from uptake.bus import packing
 from uptake.bus.errors import InputError
+from uptake.bus.system import write_whole
 
 T = TypeVar("T")
 
 
 class Workspace:
-    """So an interrupted run resumes, and a changed agent or corpus is run afresh."""
+    """The folder of an arena's finished steps. A rerun skips them, unless their inputs changed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.work = folder.resolve(), folder.resolve() / "arena-work"
@@ -31,17 +31,19 @@ class Workspace:
     def step(self, key: str, shape: type[T], work: Callable[[], T]) -> T:
         """Give a step's result, working it out only if it isn't kept."""
         if self.has(key):
-            return msgspec.msgpack.decode((self.work / key).read_bytes(), type=shape)
+            return packing.unpack((self.work / key).read_bytes(), shape)
         result = work()
-        self.write(self.work / key, msgspec.msgpack.encode(result))
+        self.write(self.work / key, packing.pack(result))
         return result
 
     def write(self, path: Path, data: bytes) -> None:
         """Write a file whole or not at all."""
-        (part := path.with_name(f".{path.name}.part")).write_bytes(data)
-        part.replace(path)
+        try:
+            write_whole(path, data)
+        except OSError as error:
+            raise InputError(f"can't write {path}: {error.strerror}") from None
 
 
 def digest(*parts: object) -> str:
     """Name a step after what it depends on."""
-    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:24]
+    return hashlib.sha256(packing.pack(parts)).hexdigest()[:24]

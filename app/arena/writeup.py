@@ -9,25 +9,32 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from uptake.arena import charts, report, scoring
-from uptake.arena.results import Entry, Results, Row, spreadsheet
-from uptake.arena.schedule import Schedule, team_name
+from uptake.arena import charts, ranking, report
+from uptake.arena.results import Dispute, Entry, Results, spreadsheet
+from uptake.arena.schedule import Schedule
+from uptake.arena.trials import Trial
+from uptake.evaluation import comparison
+from uptake.evaluation.scorer import Scorer
 from uptake.recognition import catalogue
 
 _SHOWN_DISPUTES = 200
+_QUANTILES = (*(n / 20 for n in range(19)), 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0)
 
 
 def write_up(
     schedule: Schedule, corpus: str, generated: bool, seed: int, by_fold: list[dict[str, float]]
 ) -> Results:
     """Score the trials, and write the files."""
-    model, field = catalogue.find(schedule.field.model), schedule.field
-    scorers = {name: scoring.Scorer(model, each, name) for name, each in schedule.inputs.items()}
-    rows = [row for name in scorers for row in _rows(schedule, name, scorers[name])]
+    model, entrants = catalogue.find(schedule.prepared.model), schedule.prepared.entrants
+    scorers = {name: Scorer(model.acts, each) for name, each in schedule.inputs.items()}
+    rows = [row for name in scorers for row in ranking.rows_of(schedule, name, scorers[name])]
     scorer = scorers[schedule.first]
-    solos = {each.name: schedule.alone[each.name, schedule.first] for each in field.entrants}
+    solos = {each.name: schedule.alone[each.name, schedule.first] for each in entrants}
     voters = {name: solos[name] for name in schedule.sources()}
-    adds, disputes = scorer.additions(voters), list(scorer.disputes(voters))
+    scores = {name: t.votes(scorer.count, len(model.acts.leaves)) for name, t in voters.items()}
+    asked = {name: len(trial.acts) for name, trial in voters.items()}
+    adds = comparison.contributions(scorer, model.pool, scores, asked)
+    disputes = _disputes(scorer, voters)
     first = [row for row in rows if row.input == schedule.first]
     results = Results(
         corpus="simulated mail dialogues" if generated else corpus,
@@ -39,21 +46,21 @@ def write_up(
         versions={"python": platform.python_version()}
         | {n: version(n) for n in ("uptake", "numpy", "pyzmq", "spacy")},
         hardware=_hardware(),
-        model=field.model,
+        model=schedule.prepared.model,
         picks=[
-            scoring.pick([r for r in first if r.deadline_ms == ms], schedule.sources())
+            ranking.pick([r for r in first if r.deadline_ms == ms], schedule.sources())
             for ms in schedule.deadlines
         ],
         rows=rows,
         entrants=[
             Entry(
                 *(each.name, each.source, solos[each.name].problem, adds.get(each.name)),
-                scoring.quantiles(solos[each.name]),
+                list(zip(_QUANTILES, solos[each.name].time_quantiles(_QUANTILES), strict=False)),
                 scorer.reliability(solos[each.name]),
                 scorer.confusions(solos[each.name]),
                 [fold[each.name] for fold in by_fold],
             )
-            for each in field.entrants
+            for each in entrants
         ],
         rates=schedule.rates,
         disputed=len(disputes),
@@ -71,21 +78,13 @@ def write_up(
     return results
 
 
-def _rows(schedule: Schedule, name: str, scorer: scoring.Scorer) -> list[Row]:
-    alone = [
-        (e.name, None, schedule.alone[e.name, name], e.training_s) for e in schedule.field.entrants
-    ]
-    rows = [scorer.row(who, policy, trial, None, seconds) for who, policy, trial, seconds in alone]
-    for ms in schedule.deadlines:
-        teams = [
-            (team_name(p), p, trial, None)
-            for (p, *at), trial in schedule.together.items()
-            if at == [name, ms]
-        ]
-        rows += scorer.ranked(
-            [(scorer.row(who, p, trial, ms, s), trial) for who, p, trial, s in (*alone, *teams)]
-        )
-    return rows
+def _disputes(scorer: Scorer, trials: dict[str, Trial]) -> list[Dispute]:
+    disputes = []
+    for place, answers in comparison.disagreements(scorer, trials):
+        turn, history = scorer.turns[place]
+        before, act = history[-1].text if history else "", f"{turn.act}"
+        disputes.append(Dispute(before, turn.text, act, answers, scorer.acts.under(act)))
+    return disputes
 
 
 def _hardware() -> str:

@@ -95,12 +95,12 @@ def calibrate(
 
     with screen.progress() as steps:
         source = Corpus(corpus, spoken, asr, act_column)
-        field = prepare(Workspace(out), source, agents or (), model, Settings(), steps=steps)
-    for entrant in field.entrants:
+        prepared = prepare(Workspace(out), source, agents or (), model, Settings(), steps=steps)
+    for entrant in prepared.entrants:
         if entrant.problem:
             raise InputError(f"{entrant.name} can't be calibrated: {entrant.problem}")
-    sources = [entrant.source for entrant in field.entrants]
-    print(screen.printable(f"uptake.Recognizer({field.model!r}, agents={sources!r})"))
+    sources = [entrant.source for entrant in prepared.entrants]
+    print(screen.printable(f"uptake.Recognizer({prepared.model!r}, agents={sources!r})"))
 
 
 def _show(results: "Results") -> None:

@@ -20,11 +20,7 @@ _SCRIPT = (
     ("system", "The next one leaves at noon."),
     ("user", "that's not what i meant"),
 )
-_ROUNDS = (
-    (1.0, "cascade", "Tight: 1 ms. The slow agents can seldom finish, so the fast ones decide."),
-    (20.0, "cascade", "Loose: 20 ms. A slow agent is woken when it may change the answer."),
-    (20.0, "all", "Loose, and asking everyone (--policy all), to see what that would add."),
-)
+_PAPERS = ("tbl", "bayes", "tree")
 
 
 def demo() -> None:
@@ -33,10 +29,17 @@ def demo() -> None:
     from uptake.recognition.recognizer import Recognizer
 
     console = screen.console()
-    for deadline_ms, policy, title in _ROUNDS:
-        console.print(f"\n{title}\n", style="bold")
-        with Recognizer(policy=policy) as recognizer:
-            _play(recognizer, deadline_ms)
+    with Recognizer() as recognizer:
+        running = ", ".join(a for a in recognizer.agents if a not in recognizer.standby)
+        console.print(f"\nThe default agents: {running}.", style="bold")
+        _play(
+            recognizer, 1, "Tight: 1 ms. A slow agent can seldom finish, so the fast ones decide."
+        )
+        _play(recognizer, 20, "Loose: 20 ms. A slow agent is woken when it may change the answer.")
+    with Recognizer(agents=_PAPERS, policy="all") as papers:
+        _play(
+            papers, 20, "The papers' line-up, all asked: tbl, and bayes and tree after the parser."
+        )
     _play_mail()
     for agent in recognizer.missing:
         console.print(
@@ -45,8 +48,9 @@ def demo() -> None:
         )
 
 
-def _play(recognizer: "Recognizer", deadline_ms: float) -> None:
+def _play(recognizer: "Recognizer", deadline_ms: float, title: str) -> None:
     console, dialogue = screen.console(), recognizer.dialogue()
+    console.print(f"\n{title}\n", style="bold")
     for speaker, text in _SCRIPT:
         if speaker == "system":
             dialogue.add(text, speaker)

@@ -9,7 +9,8 @@ from uptake.cli import options, screen
 from uptake.cli.screen import percent
 
 if TYPE_CHECKING:
-    from uptake.evaluation.report import Report, Summary
+    from uptake.evaluation.report import Report
+    from uptake.evaluation.scorer import Summary
 
 
 def evaluate(
@@ -40,7 +41,7 @@ def evaluate(
         )
     with screen.progress() as steps:
         report = evaluation.evaluate(
-            opened.path,
+            opened,
             dialogues,
             agents=options.names(agents),
             deadline_ms=deadline,
@@ -69,7 +70,7 @@ def _show(report: "Report", how: str) -> None:
     console.print(f"\nReasons: {reasons}")
     console.print(
         f"Candidate sets hold {report.mean_candidates:.2f} acts on average, "
-        f"and the true one {percent(report.coverage)} of the time.\n"
+        f"and the true one {percent(report.coverage or 0)} of the time.\n"
     )
     rows = [
         (act, f"{score.n:,}", *map(percent, (score.precision, score.recall, score.f1)))
@@ -81,7 +82,11 @@ def _show(report: "Report", how: str) -> None:
 def _row(name: str, summary: "Summary") -> list[str]:
     low, high = summary.interval
     row = [name, percent(summary.accuracy), f"{100 * low:.1f} to {100 * high:.1f}"]
-    row += [percent(summary.macro_f1), f"{summary.ece:.3f}"]
+    row += [percent(summary.macro_f1), _figure(summary.ece, 3)]
     if summary.on_time is not None:
-        row += [f"{summary.on_time:.2%}", f"{summary.p50_ms:.2f}", f"{summary.p99_ms:.2f}"]
+        row += [f"{summary.on_time:.2%}", _figure(summary.p50_ms, 2), _figure(summary.p99_ms, 2)]
     return row
+
+
+def _figure(value: float | None, digits: int) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"

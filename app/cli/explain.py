@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from uptake.bus.errors import InputError
-from uptake.bus.values import Utterance, check_text
+from uptake.bus.values import Utterance
 from uptake.cli import options, screen
 
 
@@ -34,8 +34,6 @@ def explain(
         sections = explanation.of_model(tagger.model, listed, limit or None)
     else:
         turns = [*(Utterance(said, "system") for said in after or ()), Utterance(text, "user")]
-        for turn in turns:
-            check_text(turn.text)
         sections = explanation.of_decision(tagger, turns)
     console = screen.console()
     for title, lines in sections:

@@ -56,7 +56,7 @@ for command in (
 
 
 def main() -> None:
-    """Run a command. An error of Uptake's own is one line on standard error, and exit status 1."""
+    """Run a command. Uptake's errors and the system's are one line, and exit status 1."""
     # Uptake's matrices are small, and a pool of BLAS threads only spins beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Commands make millions of small objects and few cycles, so collecting often only costs time.
@@ -67,6 +67,15 @@ def main() -> None:
     handler.setFormatter(logging.Formatter("uptake: %(message)s"))
     logging.getLogger("uptake").addHandler(handler)
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except UptakeError as error:
         sys.exit(f"uptake: {printable(str(error))}")
+    except OSError as error:  # a full disk, say
+        # What couldn't be written is dropped, or Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        place = f"{error.filename}: " if error.filename else ""
+        quiet = isinstance(error, BrokenPipeError)  # the reader, such as `head`, has had enough
+        sys.exit(1 if quiet else printable(f"uptake: {place}{error.strerror or error}"))

@@ -77,11 +77,11 @@ def tag(
             )
             decisions = tagger.tag(turns(), _input_is_waiting if streaming else lambda: True)
         else:
+            from uptake.bus.validation import checked_deadline
             from uptake.evaluation.replay import replay
-            from uptake.recognition.dialogue import check_deadline
             from uptake.recognition.recognizer import Recognizer
 
-            check_deadline(deadline, offline)
+            checked_deadline(deadline, offline)
             live = Recognizer(model, agents=options.names(agents), policy=policy, parser=parser)
             decisions = replay(stack.enter_context(live), turns(), deadline)
         show, out = _as_json if as_json else _as_text, sys.stdout.buffer

@@ -12,7 +12,8 @@ import msgspec
 
 from uptake.agents.text import tidy
 from uptake.bus.errors import InputError
-from uptake.bus.values import Hypothesis, Utterance, check_text, ranked
+from uptake.bus.validation import checked_text, ranked
+from uptake.bus.values import Hypothesis, Utterance
 from uptake.corpora.formats import LineError, records
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
@@ -78,7 +79,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
 def _utterance(fields: dict[str, Any]) -> Utterance:
     if "text" not in fields:
         raise InputError(f"there is no 'text', only {', '.join(map(repr, fields)) or 'nothing'}")
-    check_text(text := fields["text"])
+    text = checked_text(fields["text"])
     # A speaker is only ever compared with another, and "Anna" is "anna".
     speaker, act = _name(fields, "speaker").casefold(), _name(fields, "act") or None
     if _RARER.isdisjoint(fields):

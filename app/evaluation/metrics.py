@@ -1,4 +1,4 @@
-"""Measures of a tagger. Intervals are by dialogue, since its utterances aren't independent."""
+"""Measures of a tagger. Intervals resample dialogues, whose utterances aren't independent."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _BINS = 10
 
 
 class ActScore(Struct, frozen=True):
-    """`n` counts the utterances with this true act."""
+    """The scores of one act. `n` counts the utterances whose true act it is."""
 
     n: int
     precision: float
@@ -75,10 +75,19 @@ def interval(values: Array, dialogues: Array) -> tuple[float, float]:
     return Bootstrap(dialogues).interval(values)
 
 
+def reliability(confidence: Array, right: Array) -> list[tuple[float, float, int]]:
+    """Give the mean confidence, the accuracy and the count in each of ten bins that has any."""
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    masks = [mask for number in range(_BINS) if (mask := bins == number).any()]
+    return [(float(confidence[m].mean()), float(right[m].mean()), int(m.sum())) for m in masks]
+
+
 def calibration_error(confidence: Array, right: Array) -> float:
     """Give the expected calibration error, over ten bins of equal width."""
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+    gaps = (
+        count * abs(mean - accuracy) for mean, accuracy, count in reliability(confidence, right)
+    )
+    return sum(gaps) / len(right)
 
 
 def by_act(

@@ -1,47 +1,30 @@
-"""Score a model on labelled dialogues, in batch or over the bus against a deadline."""
+"""Evaluate a model on labelled dialogues, in batch or over the bus against a deadline."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from uptake.agents.learner import Array, Dialogues
 from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.model import Model
 from uptake.agents.model.registry import plugin_name
 from uptake.agents.training.examples import Steps, silently
 from uptake.bus.errors import InputError
+from uptake.bus.validation import checked_deadline
 from uptake.bus.values import Decision
 from uptake.evaluation import metrics
-from uptake.evaluation.replay import replay
+from uptake.evaluation.replay import numbered, replay
+from uptake.evaluation.scorer import Answers, Scorer, Summary
 from uptake.grammars.acts import Acts
 from uptake.recognition import catalogue
 from uptake.recognition.batch import BatchTagger
-from uptake.recognition.dialogue import check_deadline
 from uptake.recognition.recognizer import Recognizer
-
-_LATE = "(late)"
-
-
-class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Shares run from 0 to 1. The last three are measured only against a deadline."""
-
-    n: int
-    accuracy: float
-    interval: tuple[float, float]
-    macro_f1: float
-    ece: float
-    coverage: float
-    mean_candidates: float
-    on_time: float | None = None
-    p50_ms: float | None = None
-    p99_ms: float | None = None
 
 
 class Report(Summary, frozen=True, kw_only=True, omit_defaults=True):
-    """The line-up's summary, with each agent alone, each act, and why the arbiter answered."""
+    """A line-up's figures, with those of each agent and each act, and the arbiter's reasons."""
 
     dialogues: int
     agents: dict[str, Summary]
@@ -49,78 +32,40 @@ class Report(Summary, frozen=True, kw_only=True, omit_defaults=True):
     reasons: dict[str, int]
 
 
-@dataclass(frozen=True)
 class Run:
-    """The decisions on the utterances that are scored. A late one counts as wrong."""
+    """One tagger's decisions on the scored utterances of some dialogues."""
 
-    acts: Acts
-    labels: list[str]
-    dialogue: Array
-    decisions: list[Decision]
-    deadline_ms: float | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         tagger: Recognizer | BatchTagger,
         dialogues: Dialogues,
         deadline_ms: float | None = None,
         steps: Steps = silently,
-    ) -> "Run":
-        """Tag the dialogues. No tagger is shown a true act."""
-        turns = [(str(number), turn) for number, d in enumerate(dialogues) for turn in d]
-        progress = steps(f"Tagging with {', '.join(tagger.agents)}")
+    ) -> None:
+        """Tag the dialogues. No tagger is shown a true act. A Recognizer needs a deadline."""
+        turns, progress = numbered(dialogues), steps(f"Tagging with {', '.join(tagger.agents)}")
         if isinstance(tagger, Recognizer):
-            assert deadline_ms is not None
-            answers: Iterable[Decision] = replay(tagger, turns, deadline_ms)
+            made: Iterable[Decision] = replay(tagger, turns, checked_deadline(deadline_ms))
         else:
-            answers = tagger.tag(turns)
-        labels, numbers, decisions = [], [], []
-        for done, ((name, turn), decision) in enumerate(zip(turns, answers, strict=True), 1):
+            made = tagger.tag(turns)
+        self.decisions: list[Decision] = []
+        for done, ((_, turn), decision) in enumerate(zip(turns, made, strict=True), 1):
             if not turn.given:
-                labels.append(f"{turn.act}")
-                numbers.append(int(name))
-                decisions.append(decision)
+                self.decisions.append(decision)
             if done % 100 == 0 or done == len(turns):
                 progress(done / len(turns))
-        return cls(tagger.model.acts, labels, np.array(numbers), decisions, deadline_ms)
-
-    def timely(self) -> Array:
-        """Say which answers came in time."""
-        return np.array([d.elapsed_ms <= (self.deadline_ms or np.inf) for d in self.decisions])
+        self.scorer, self.answers = Scorer(tagger.model.acts, dialogues), Answers.of(self.decisions)
+        self.deadline_ms = deadline_ms
 
     def right(self) -> Array:
-        """Say which answers were right and in time. Under an inner node, any leaf is right."""
-        pairs = zip(self.decisions, self.labels, strict=True)
-        right: Array = np.array([d.act in self.acts.under(label) for d, label in pairs])
-        return right & self.timely()
-
-    def by_act(self) -> dict[str, metrics.ActScore]:
-        """Score each leaf that is among the labels or the answers."""
-        answers = np.where(self.timely(), [d.act for d in self.decisions], _LATE)
-        truth = np.where(self.right(), answers, self.labels)
-        leaves = sorted({*truth.tolist(), *answers.tolist()} - {_LATE, *self.acts.branches})
-        return metrics.by_act(truth.tolist(), answers.tolist(), leaves)
+        """Say which answers were right and in time."""
+        return self.scorer.right(self.answers, self.deadline_ms)
 
     def summary(self) -> Summary:
-        """Measure the run."""
-        right, decisions = self.right(), self.decisions
-        times = [decision.elapsed_ms for decision in decisions]
+        """Work out the run's figures."""
+        candidates = [decision.candidates for decision in self.decisions]
         timed = self.deadline_ms is not None
-        pairs = zip(decisions, self.labels, strict=True)
-        covered = [bool({*d.candidates} & {*self.acts.under(label)}) for d, label in pairs]
-        return Summary(
-            n=len(right),
-            accuracy=float(right.mean()),
-            interval=metrics.interval(right, self.dialogue),
-            macro_f1=float(np.mean([score.f1 for score in self.by_act().values()] or 0)),
-            ece=metrics.calibration_error(np.array([d.confidence for d in decisions]), right),
-            coverage=float(np.mean(covered)),
-            mean_candidates=float(np.mean([len(decision.candidates) for decision in decisions])),
-            on_time=float(self.timely().mean()) if timed else None,
-            p50_ms=float(np.median(times)) if timed else None,
-            p99_ms=float(np.percentile(times, 99)) if timed else None,
-        )
+        return self.scorer.summary(self.answers, self.deadline_ms, candidates, timed=timed)
 
 
 def check_acts(acts: Acts, dialogues: Dialogues) -> None:
@@ -134,7 +79,7 @@ def check_acts(acts: Acts, dialogues: Dialogues) -> None:
 
 
 def evaluate(
-    model: str | Path,
+    model: str | Path | Model,
     dialogues: Dialogues,
     *,
     agents: Sequence[str] | None = None,
@@ -145,29 +90,38 @@ def evaluate(
     steps: Steps = silently,
 ) -> Report:
     """Score a line-up, and then each of its agents alone, with no fallback to stand in for it."""
-    lineup = Lineup(catalogue.find(model), agents)
-    check_acts(lineup.model.acts, dialogues)
+    opened = catalogue.find(model)
+    everyone = Lineup(opened, agents).agents
+    check_acts(opened.acts, dialogues)
     if deadline_ms is not None:
-        check_deadline(deadline_ms, offline)
+        deadline_ms = checked_deadline(deadline_ms, offline)
+    names = list(
+        dict.fromkeys(agents.split(",") if isinstance(agents, str) else agents or everyone)
+    )
 
-    def run(names: Sequence[str], offline: bool = False) -> Run:
+    def run(chosen: Sequence[str] | None, offline: bool = False) -> Run:
+        fallback = len(chosen or names) > 1 or (chosen or names)[0] == "tbl"
         if deadline_ms is None:
-            tagger = BatchTagger(model, agents=names, policy=policy, parser=parser, offline=offline)
-            return Run.of(tagger, dialogues, steps=steps)
-        fallback = len(names) > 1 or names[0] == "tbl"
+            tagger = BatchTagger(
+                opened,
+                agents=chosen,
+                policy=policy,
+                parser=parser,
+                offline=offline,
+                fallback=fallback,
+            )
+            return Run(tagger, dialogues, steps=steps)
         with Recognizer(
-            model, agents=names, policy=policy, parser=parser, fallback=fallback
+            opened, agents=chosen, policy=policy, parser=parser, fallback=fallback
         ) as live:
-            return Run.of(live, dialogues, deadline_ms, steps)
+            return Run(live, dialogues, deadline_ms, steps)
 
-    names = list(dict.fromkeys(agents or lineup.agents))
-    together = run(names, offline)
+    together = run(agents, offline)
     alone = {name: run([name]) if len(names) > 1 or offline else together for name in names}
-    summary = together.summary()
     return Report(
-        **{field: getattr(summary, field) for field in summary.__struct_fields__},
+        **asdict(together.summary()),
         dialogues=len(dialogues),
         agents={plugin_name(name) or name: each.summary() for name, each in alone.items()},
-        acts=together.by_act(),
+        acts=together.scorer.by_act(together.answers, deadline_ms),
         reasons=dict(Counter(d.reason for d in together.decisions).most_common()),
     )

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Self
 
 from uptake.agents.grammar.agent import Grammar
 from uptake.bus.errors import InputError
-from uptake.bus.values import MAX_CHARACTERS, Decision, Utterance, check_text, ranked
+from uptake.bus.validation import DEADLINE_MS, NBest, checked_deadline, checked_text, ranked
+from uptake.bus.values import MAX_CHARACTERS, Decision, Utterance
 from uptake.grammars import files
 from uptake.grammars.language import Language
 from uptake.grammars.prompts import Prompts
@@ -21,7 +22,6 @@ from uptake.mail.drafts import is_address
 from uptake.mail.manager import Manager
 from uptake.mail.moves import Move, Say
 from uptake.mail.understanding import Understanding
-from uptake.recognition.dialogue import DEADLINE_MS, NBest, check_deadline
 from uptake.recognition.recognizer import Recognizer
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class MailAssistant:
         today: Callable[[], date] = date.today,
     ) -> None:
         """Open the mailbox, and make the `greeting`. Raises an UptakeError if that fails."""
-        check_deadline(deadline_ms)
+        checked_deadline(deadline_ms)
         knowledge, self._prompts = speech(language)
         if smtp and not is_address(sender or ""):
             raise InputError(f"sending needs your own address, as in --from; {sender!r} isn't one")
@@ -100,10 +100,10 @@ class MailAssistant:
 
         A nod then gets an empty response, and so does a yes, since the read-back wasn't heard out.
         """
-        check_text(text)
+        text = checked_text(text)
         if self._manager.ended:
             raise InputError("the user has said goodbye; make a new assistant for a new dialogue")
-        text, *rivals = [each.text for each in ranked(nbest)] if nbest else [text]
+        text, *rivals = [each.text for each in ranked(() if nbest is None else nbest)] or [text]
         self._speaking = system_speaking
         moves = self._understanding.moves(text, self._manager.state, rivals)
         if system_speaking and all(move.act in _NODS for move in moves):

@@ -1,60 +1,52 @@
-"""One conversation, as a Recognizer hears it."""
+"""One conversation with a Recognizer, or with a client of a server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from time import monotonic
-from typing import Any, Protocol
+from typing import Protocol
 
-from uptake.bus.errors import BusError, InputError
-from uptake.bus.values import Decision, History, Hypothesis, Utterance, check_text, ranked
-from uptake.recognition.context import Call, Context
-
-DEADLINE_MS = 20.0
-MAX_DEADLINE_MS = 3_600_000
-
-NBest = Sequence[Hypothesis | Mapping[str, Any] | tuple[str, float]]
+from uptake.agents.arbiter.arbiter import checked_policy
+from uptake.bus.validation import DEADLINE_MS, NBest, checked_deadline, checked_turn
+from uptake.bus.values import HISTORY, Decision, History, Utterance
+from uptake.recognition.context import NOTHING, Context
+from uptake.recognition.engine import Call
 
 
-class Judge(Protocol):
-    """What decides for a dialogue: a referee in this process, or servers."""
+class Driver(Protocol):
+    """What makes a dialogue's decisions: an engine in this process, or one on a server."""
 
-    @property
-    def closed(self) -> bool:
-        """Say whether it has been closed."""
+    def prepare(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
+        """Check an utterance, and fill in what can be filled in of its history."""
 
-    def decide(self, call: Call) -> Decision:
+    def decide(self, call: Call, context: Context) -> Decision:
         """Block until the decision."""
 
-    async def adecide(self, call: Call) -> Decision:
+    async def adecide(self, call: Call, context: Context) -> Decision:
         """Suspend until the decision."""
 
-    def noted(self, context: Context, history: History) -> None:
-        """Hear that a dialogue has this history now."""
+    def added(self, context: Context) -> None:
+        """Do what is worth doing ahead of the next call, now that a turn has been added."""
 
 
 class Dialogue:
-    """Made by `Recognizer.dialogue()`. It holds only its last few turns, and needs no closing.
+    """One conversation, made by `Recognizer.dialogue()`. It needs no closing.
 
-    Turns enter the history in the order in which their calls begin, from any thread or task.
+    It holds only its last few turns. They enter the history in the order in which their calls
+    begin, from any thread or task.
     """
 
-    def __init__(self, judge: Judge, context: Context, owner: object) -> None:
-        self._judge, self._context = judge, context
-        self._owner = owner  # which closes the judge when nothing refers to it any more
+    def __init__(self, driver: Driver, history: Iterable[Utterance] = ()) -> None:
+        self._driver = driver
+        self._context = Context(tuple(map(checked_turn, tuple(history)[-HISTORY:])))
 
     @property
     def history(self) -> History:
         """Give the latest turns, oldest first, as the agents will see them."""
-        return self._context.enter()
+        return self._context.enter(NOTHING, self._driver.prepare)[1]
 
     def add(self, text: str, speaker: str = "system", act: str | None = None) -> None:
         """Add a turn as context. Without `act`, the TBL tagger supplies one."""
-        check_text(text)
-        check_text(speaker, "the speaker")
-        if act is not None:
-            check_text(act, "the act")
-        utterance = Utterance(text, speaker, act, given=True)
-        self._judge.noted(self._context, (*self._context.enter(utterance), utterance))
-        self._context.enter()  # works the act out now, and not against the next deadline
+        self._context.enter(Utterance(text, speaker, act, given=True), self._driver.prepare)
+        self._driver.added(self._context)
 
     def tag(
         self,
@@ -66,6 +58,7 @@ class Dialogue:
         final: bool = True,
         state: str | None = None,
         system_speaking: bool = False,
+        policy: str | None = None,
     ) -> Decision:
         """Say what an utterance does, blocking for no longer than the deadline.
 
@@ -73,12 +66,8 @@ class Dialogue:
         history. Raises InputError for bad input, and never for anything that an agent does.
         A server may raise Overloaded.
         """
-        call = self._begin(text, speaker, deadline_ms, nbest, final, state, system_speaking)
-        try:
-            return self._judge.decide(call)
-        except BaseException:
-            self._context.withdraw(call.utterance)
-            raise
+        utterance = _unchecked(text, speaker, nbest, final, state, system_speaking)
+        return self.tag_utterance(utterance, deadline_ms, policy)
 
     async def atag(
         self,
@@ -90,53 +79,36 @@ class Dialogue:
         final: bool = True,
         state: str | None = None,
         system_speaking: bool = False,
+        policy: str | None = None,
     ) -> Decision:
         """Do as `tag` does without blocking the event loop. If cancelled, it leaves no turn."""
-        call = self._begin(text, speaker, deadline_ms, nbest, final, state, system_speaking)
+        utterance = _unchecked(text, speaker, nbest, final, state, system_speaking)
+        call = self._begin(utterance, deadline_ms, policy)
         try:
-            return await self._judge.adecide(call)
+            return await self._driver.adecide(call, self._context)
         except BaseException:
             self._context.withdraw(call.utterance)
             raise
 
-    def _begin(
-        self,
-        text: str,
-        speaker: str,
-        deadline_ms: float,
-        nbest: NBest | None,
-        final: bool,
-        state: str | None,
-        system_speaking: bool,
-    ) -> Call:
-        started = monotonic()
-        if self._judge.closed:
-            raise BusError("the recognizer is closed")
-        check_deadline(deadline_ms)
-        check_text(text)
-        check_text(speaker, "the speaker")
-        if state is not None:
-            check_text(state, "the state")
-        hypotheses = ranked(nbest) if nbest else ()
-        if hypotheses:
-            text = hypotheses[0].text
-        speaking, context = bool(system_speaking), self._context
-        utterance = Utterance(
-            text, speaker, None, False, hypotheses, state, speaking, (), (), not final
-        )
-        history = context.enter(utterance if final else None)
-        return Call(utterance, history, context, started, float(deadline_ms) / 1000)
+    def tag_utterance(
+        self, utterance: Utterance, deadline_ms: float = DEADLINE_MS, policy: str | None = None
+    ) -> Decision:
+        """Do as `tag` does for a turn of a transcript. Its `act` is read only if it is `given`."""
+        call = self._begin(utterance, deadline_ms, policy)
+        try:
+            return self._driver.decide(call, self._context)
+        except BaseException:
+            self._context.withdraw(call.utterance)
+            raise
+
+    def _begin(self, utterance: Utterance, deadline_ms: float, policy: str | None) -> Call:
+        started, seconds = monotonic(), checked_deadline(deadline_ms) / 1000
+        policy = None if policy is None else checked_policy(policy)
+        return Call(*self._context.enter(utterance, self._driver.prepare), started, seconds, policy)
 
 
-def check_deadline(deadline_ms: float, offline: bool = False) -> None:
-    """Raise InputError unless this is a usable deadline."""
-    if offline:
-        raise InputError("offline tagging reads ahead, so it can't run against a deadline")
-    if (
-        deadline_ms is None
-        or isinstance(deadline_ms, str)
-        or not 0 < deadline_ms <= MAX_DEADLINE_MS
-    ):
-        raise InputError(
-            f"the deadline must be above 0 and at most {MAX_DEADLINE_MS:,} ms, not {deadline_ms!r}"
-        )
+def _unchecked(
+    text: str, speaker: str, nbest: NBest | None, final: bool, state: str | None, speaking: bool
+) -> Utterance:
+    """Gather a call's arguments as they came. Preparing the call checks and converts them."""
+    return Utterance(text, speaker, None, False, nbest, state, speaking, (), (), not final)  # type: ignore[arg-type]

@@ -1,1 +1,1 @@
-"""A model as a service on the bus: the server, its clients, and the agents that join it."""
+"""The service: a server for one model, its clients, and the remote agents that join it."""

@@ -1,9 +1,8 @@
-"""Who may reach a server: this user, through a socket file, or holders of allowed CURVE keys."""
+"""Control who may reach a server: this user, through a socket file, or holders of CURVE keys."""
 
 import os
 import re
 import socket as sockets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -12,17 +11,17 @@ import zmq
 import zmq.auth
 
 from uptake.bus.errors import BusError, InputError
-from uptake.bus.waiting import require_unix
+from uptake.bus.sockets import Socket
+from uptake.bus.system import require_unix, socket_folder
 from uptake.service.protocol import MAX_FRAME_BYTES
 
-Socket = zmq.Socket[bytes]
 Keys = str | Path | None
 
 
 def default_address() -> str:
-    """Give this user's own address."""
+    """Give the address of this user's own server."""
     require_unix()
-    runtime = os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir()
+    runtime = socket_folder(os.environ.get("XDG_RUNTIME_DIR"))
     return f"ipc://{runtime}/uptake-{os.getuid()}/bus"
 
 
@@ -48,11 +47,35 @@ def make_keys(folder: Path, client: str) -> tuple[Path, Path]:
     return server, own
 
 
+class AllowedKeys:
+    """The clients' public keys in a server's folder. Adding or removing one needs no restart."""
+
+    def __init__(self, server_folder: Path) -> None:
+        self.server_folder = server_folder
+        self._found: dict[str, tuple[Path, tuple[int, int] | None]] = {}
+
+    def has(self, key: str) -> bool:
+        """Say whether a key is allowed now. For one that still is, that costs one `stat`."""
+        if (found := self._found.get(key)) and _version(found[0]) == found[1]:
+            return True
+        for path in (self.server_folder / "allowed").glob("*.key"):
+            with suppress(InputError):
+                version = _version(path)
+                if version and _key(path.parent, path.name)[0] == key.encode():
+                    self._found[key] = path, version
+                    return True
+        return False
+
+    def callback(self, _: str, key: bytes) -> bool:
+        """Say whether to admit a new connection. pyzmq's authenticator calls this."""
+        return self.has(key.decode())
+
+
 @contextmanager
-def listening(socket: Socket, address: str, keys: Keys) -> Iterator[str]:
+def listening(socket: Socket, address: str, allowed: AllowedKeys | None) -> Iterator[str]:
     """Bind a server's socket, and give the address that it got."""
-    path = _socket_file(address, keys)
-    with _authenticating(socket, Path(keys)) if keys else nullcontext():
+    path = _socket_file(address, bool(allowed))
+    with _authenticating(socket, allowed) if allowed else nullcontext():
         try:
             if path:
                 _prepare(path)
@@ -63,16 +86,34 @@ def listening(socket: Socket, address: str, keys: Keys) -> Iterator[str]:
                 os.umask(mask)
         except (OSError, zmq.ZMQError) as error:
             raise BusError(f"can't listen at {address}: {error.strerror}") from None
+        own = path and _version(path)
         try:
             yield socket.getsockopt_string(zmq.LAST_ENDPOINT)
         finally:
-            if path:
+            if path and _version(path) == own:  # otherwise it is another server's by now
                 path.unlink(missing_ok=True)
+
+
+def disconnect(router: Socket, frame: zmq.Frame) -> None:
+    """End the connection that a frame came by. ZeroMQ has no call for that, but the system has."""
+    endpoint = router.getsockopt_string(zmq.LAST_ENDPOINT)
+    with suppress(OSError, zmq.ZMQError):
+        descriptor = os.dup(int(frame.get(zmq.SRCFD)))
+        try:
+            connection = sockets.socket(fileno=descriptor)
+        except OSError:
+            os.close(descriptor)
+            raise
+        with connection:
+            # The peer may have left, and its descriptor be some other socket's by now.
+            name = connection.getsockname()
+            if endpoint.endswith(f":{name[1]}" if isinstance(name, tuple) else f"://{name!s}"):
+                connection.shutdown(sockets.SHUT_RDWR)
 
 
 def dial(context: zmq.Context[Socket], address: str, keys: Keys) -> Socket:
     """Make a socket that connects to a server. Sending fails at once while it isn't connected."""
-    path = _socket_file(address, keys)
+    path = _socket_file(address, bool(keys))
     if path and not keys:
         _check_private(path)
     pairs = [_key(Path(keys), name) for name in ("client.key_secret", "server.key")] if keys else []
@@ -88,12 +129,18 @@ def dial(context: zmq.Context[Socket], address: str, keys: Keys) -> Socket:
     return socket
 
 
-def _socket_file(address: str, keys: Keys) -> Path | None:
+def _socket_file(address: str, keys: bool) -> Path | None:
+    """Check an address, and give its socket file if it has one."""
     require_unix()
     scheme, _, place = address.partition("://")
     if scheme not in ("ipc", "tcp") or not place:
         raise InputError(f"{address!r} is no address; write ipc://PATH or tcp://HOST:PORT")
     if scheme == "ipc" and place[0] not in "@*":
+        if len(os.fsencode(place)) > zmq.IPC_PATH_MAX_LEN:
+            raise InputError(
+                f"a socket's path holds {zmq.IPC_PATH_MAX_LEN} bytes, and {place} has more; "
+                "choose a shorter one"
+            )
         return Path(place)
     if not keys:
         raise InputError(
@@ -131,30 +178,27 @@ def _key(folder: Path, name: str) -> tuple[bytes, bytes]:
     return public, secret or b""
 
 
-class _Allowed:
-    """Reads the folder at each connection, so that adding or removing a key needs no restart."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def callback(self, _: str, key: bytes) -> bool:
-        for path in self._folder.glob("*.key"):
-            with suppress(InputError):
-                if _key(self._folder, path.name)[0] == key:
-                    return True
-        return False
+def _version(path: Path) -> tuple[int, int] | None:
+    """Give what changes when a file is replaced or rewritten, or None if it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 @contextmanager
-def _authenticating(socket: Socket, folder: Path) -> Iterator[None]:
+def _authenticating(socket: Socket, allowed: AllowedKeys) -> Iterator[None]:
     from zmq.auth.thread import ThreadAuthenticator
 
-    socket.curve_publickey, socket.curve_secretkey = _key(folder, "server.key_secret")
+    socket.curve_publickey, socket.curve_secretkey = _key(
+        allowed.server_folder, "server.key_secret"
+    )
     socket.curve_server = True
     authenticator = ThreadAuthenticator(socket.context)
     authenticator.start()
     try:
-        authenticator.configure_curve_callback(credentials_provider=_Allowed(folder / "allowed"))
+        authenticator.configure_curve_callback(credentials_provider=allowed)
         yield
     finally:
         socket.close()  # first, since CURVE without an authenticator admits anyone

@@ -2,125 +2,158 @@
 
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import NamedTuple
 
 import zmq
 
 from uptake.bus.errors import BusError
 from uptake.bus.link import Ticket
 from uptake.bus.messages import Tagged, encode
+from uptake.bus.sockets import DONTWAIT, Socket, has_input
+from uptake.bus.waiting import LoopWaiter, ThreadWaiter
 from uptake.service import access, protocol
-
-_EVENTS, _POLLIN, _DONTWAIT = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.DONTWAIT)
 
 
 @dataclass(eq=False)
-class Line:
-    """One server. It is `up` from any message of its own until it leaves a call unanswered."""
+class Connection:
+    """The socket to one server, and what is known of that server.
+
+    It is `up` from any message of the server's until a call goes unanswered. Its `info` is `stale`
+    from when the server says that it has another model until it has described that model.
+    """
 
     address: str
-    socket: access.Socket
+    socket: Socket
     info: protocol.Info | None = None
     report: protocol.StatusReport | None = None
     up: bool = False
-    called: float = -protocol.BEAT_S
+    stale: bool = False
+    greeted: float = -protocol.BEAT_S
+
+
+class Sent(NamedTuple):
+    """A request as it went to one server, with the Info of the model that it named."""
+
+    connection: Connection
+    info: protocol.Info
+    request: protocol.Tag
 
 
 @dataclass
 class Pending:
-    """A request's replies so far."""
+    """The replies to one request so far, by the server that sent each."""
 
     ticket: Ticket
-    replies: list[protocol.Decided | protocol.Error] = field(default_factory=list)
+    replies: dict[Connection, protocol.Decided | protocol.Error] = field(default_factory=dict)
 
 
-class Lines:
-    """As on the hub, whoever waits drains the sockets, and whoever sends drains them too."""
+class Connections:
+    """The sockets of one client in one process. As on the bus, whoever waits or sends reads them.
+
+    `info` describes the model that the client is using.
+    """
+
+    info: protocol.Info
 
     def __init__(self, addresses: Sequence[str], keys: access.Keys) -> None:
-        self.context: zmq.Context[access.Socket] = zmq.Context()
-        self.lines: list[Line] = []
+        self._context: zmq.Context[Socket] = zmq.Context()
+        self._keys = keys
+        self.all: list[Connection] = []
         self.pending: dict[int, Pending] = {}
         self.closed = False
         self._lock, self._turn = threading.RLock(), itertools.count()
         try:
             for address in addresses:
-                self.lines.append(Line(address, access.dial(self.context, address, keys)))
+                self.all.append(Connection(address, access.dial(self._context, address, keys)))
         except BaseException:
             self.close()
             raise
-        self.descriptors = [line.socket.fileno() for line in self.lines]
+        self.descriptors = [each.socket.fileno() for each in self.all]
+        self.threads, self.loops = ThreadWaiter(self), LoopWaiter(self)
 
-    def offer(self, request: protocol.Tag, tried: Sequence[Line]) -> Line | None:
-        """Send a request to the next server in turn that will take it, and hasn't had it."""
-        start, lines = next(self._turn) % len(self.lines), self.lines
+    def again(self) -> "Connections":
+        """Connect to the same servers for a forked child, without waiting for them."""
+        made = Connections([each.address for each in self.all], self._keys)
+        made.info = self.info
+        for new, old in zip(made.all, self.all, strict=True):
+            new.info = old.info
+        return made
+
+    def offer(
+        self, write: Callable[[protocol.Info], protocol.Tag], tried: Collection[Connection]
+    ) -> Sent | None:
+        """Send a request to the next server in turn that takes it, and hasn't had it.
+
+        The client keeps to its model while a server with that model is up. When none is, it takes
+        up the model of the server that it uses.
+        """
         with self._lock:
-            if not all(line.up for line in lines):
+            if not all(each.up and not each.stale for each in self.all):
                 self.greet()
-            fitting = [
-                line
-                for line in (*lines[start:], *lines[:start])
-                if line.info and line.info.model == request.model and line not in tried
+            start = next(self._turn) % len(self.all)
+            known = [
+                (c, c.info) for c in self.all[start:] + self.all[:start] if c.info and not c.stale
             ]
+            up = [(c, info) for c, info in known if c.up]
+            same = [(c, info) for c, info in up if info.model == self.info.model]
             # A server that is silent is tried only for want of any other.
-            for line in [each for each in fitting if each.up] or ([] if tried else fitting):
-                if self.post(line, request):
-                    return line
+            for connection, info in same or up or ([] if tried else known):
+                if connection not in tried and self.post(connection, request := write(info)):
+                    self.info = info
+                    return Sent(connection, info, request)
         return None
 
     def greet(self) -> None:
-        """Call the servers that aren't up, but not too often."""
+        """Ask for the Info of the servers that are silent or have changed, but not too often."""
         self.drain()
         now = monotonic()
-        for line in self.lines:
-            if (
-                not line.up
-                and now - line.called > protocol.BEAT_S
-                and self.post(line, protocol.Hello())
-            ):
-                line.called = now
+        for each in self.all:
+            due = (each.stale or not each.up) and now - each.greeted > protocol.BEAT_S
+            if due and self.post(each, protocol.Hello()):
+                each.greeted = now
 
-    def post(self, line: Line, message: Tagged) -> bool:
+    def post(self, connection: Connection, message: Tagged) -> bool:
         """Send without waiting. Says whether the server was there to take it."""
         with self._lock:
             try:
-                line.socket.send(encode(message), _DONTWAIT)
+                connection.socket.send(encode(message), DONTWAIT)
             except zmq.ZMQError:
-                line.up = False
+                connection.up = connection.stale = False
                 return False
             self.drain()
         return True
 
     def drain(self, own: Ticket | None = None) -> None:
-        """Take in whatever has arrived, and wake every caller with news, but for `own`."""
+        """Read whatever has arrived, and wake each caller that got a reply, except `own`."""
         with self._lock:
-            for line in self.lines:
-                while not self.closed and line.socket.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
-                    self._receive(line, line.socket.recv(), own)
+            for connection in self.all:
+                while not self.closed and has_input(connection.socket):
+                    self._receive(connection, connection.socket.recv(), own)
 
     def close(self) -> None:
-        """Hang up."""
+        """Close the sockets."""
         with self._lock:
             self.closed = True
-            self.context.destroy(0)
+            self._context.destroy(0)
 
-    def _receive(self, line: Line, frame: bytes, own: Ticket | None) -> None:
+    def _receive(self, connection: Connection, frame: bytes, own: Ticket | None) -> None:
         try:
             message = protocol.read_reply(frame)
         except BusError:
             return
-        line.up = True
+        connection.up = True
         if isinstance(message, protocol.Info):
-            line.info = message
+            connection.info, connection.stale = message, False
         elif isinstance(message, protocol.StatusReport):
-            line.report = message
+            connection.report = message
         elif isinstance(message, protocol.Decided | protocol.Error):
             if isinstance(message, protocol.Error) and message.code == "wrong_model":
-                line.info, line.up = None, False
+                connection.stale, connection.greeted = True, -protocol.BEAT_S
             if pending := self.pending.get(message.id or 0):
-                pending.replies.append(message)
-                pending.ticket.outcomes.append((line.address, None))
+                pending.replies[connection] = message
+                pending.ticket.outcomes.append((connection.address, None))
                 if pending.ticket is not own:
                     pending.ticket.wake()

@@ -1,20 +1,21 @@
-"""Lend an agent to a running server."""
+"""Run an agent for a server that is in another process, as `uptake agent` does."""
 
-from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import numpy as np
+
+from uptake.agents.learner import softmax
 from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.model import Model
 from uptake.agents.model.registry import plugin_name
-from uptake.agents.plugin import Plugin
+from uptake.agents.plugin import Plugin, Prediction
 from uptake.bus.errors import BusError
-from uptake.bus.hub import logger
-from uptake.bus.pipeline import describe
-from uptake.bus.values import History, Utterance
+from uptake.bus.events import Reporter, StageFailed
+from uptake.bus.pipeline import Pipeline, describe
+from uptake.bus.values import RawVote
 from uptake.recognition import catalogue
 from uptake.service import access, protocol
-from uptake.service.subscription import standing
-
-Predict = Callable[[Utterance, History], Mapping[str, float]]
+from uptake.service.subscription import subscribe
 
 
 def join(
@@ -24,36 +25,37 @@ def join(
     model: str | Path = "conversation",
 ) -> None:
     """Vote for a server until interrupted. `agent` is one of the model's, or a user's own."""
-    opened, name = catalogue.find(model), plugin_name(agent)
+    opened, name, report = catalogue.find(model), plugin_name(agent) or agent, Reporter()
+    pipeline, offer = _pipeline(opened, agent), protocol.Join(name, opened.manifest.revision)
+    for send, message in subscribe(address or access.default_address(), keys, offer):
+        if isinstance(message, protocol.Error):
+            report(StageFailed(name, message.message))
+        elif isinstance(message, protocol.VoteRequest):
+            output = pipeline.run_all(message.utterance, message.history)[name]
+            if isinstance(output, StageFailed):
+                # After the error's type comes its message, which might quote the utterance.
+                report(StageFailed(output.stage, output.reason.partition(":")[0]))
+            send(_answer(message.id, output, opened.acts.leaves))
+
+
+def _pipeline(model: Model, agent: str) -> Pipeline:
+    """Load the agent. A plugin's acts are left for the server to check, against its own model."""
+    if not (name := plugin_name(agent)):
+        return Pipeline(Lineup(model, [agent]).stages([agent]))
+    pipeline = Pipeline()
     try:
-        predict = (
-            Plugin(agent, str(opened.path)).predict if name else _built_in(Lineup(opened, [agent]))
-        )
+        pipeline.add(name, Plugin(agent, model).predict)
     except (Exception, SystemExit) as error:
-        raise BusError(f"{name or agent} could not start: {describe(error)}") from error
-    offer, reported = protocol.Join(name or agent, opened.manifest.revision), False
-    for send, message in standing(address or access.default_address(), keys, offer):
-        problem = message.message if isinstance(message, protocol.Error) else None
-        if isinstance(message, protocol.VoteRequest):
-            try:
-                answer = {
-                    str(a): float(p) for a, p in predict(message.utterance, message.history).items()
-                }
-            except Exception as error:
-                answer, problem = {}, type(error).__name__  # its message might quote the utterance
-            send(protocol.Answer(message.id, answer))
-        if problem and not reported:
-            reported = True
-            logger.warning("%s failed, and is not reported again: %r", offer.name, problem)
+        raise BusError(f"{name} could not start: {describe(error)}") from error
+    return pipeline
 
 
-def _built_in(lineup: Lineup) -> Predict:
-    *before, last = (spec.name for spec in lineup.stages(lineup.agents))
-    annotators, learner = list(map(lineup.model.stage, before)), lineup.model.learner(last)
-
-    def predict(utterance: Utterance, history: History) -> Mapping[str, float]:
-        for annotate in annotators:
-            utterance, history = annotate(utterance, history)  # type: ignore[assignment]
-        return learner.predict(utterance, history)
-
-    return predict
+def _answer(number: int, output: object, acts: tuple[str, ...]) -> protocol.Answer:
+    if isinstance(output, RawVote):
+        shares = softmax(np.frombuffer(output.scores, "<f4").astype(float)).tolist()
+        probabilities = dict(zip(acts, shares, strict=True))
+        output = Prediction(probabilities, output.slots or {}, output.distributions or {})
+    if not isinstance(output, Prediction):
+        return protocol.Answer(number)
+    further = {name: dict(each) for name, each in output.distributions.items()}
+    return protocol.Answer(number, dict(output.probabilities), dict(output.slots), further)

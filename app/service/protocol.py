@@ -1,11 +1,15 @@
 """The messages between a server and its clients, agents and observers. See docs/protocol.md."""
 
-from collections.abc import Callable
-from typing import Annotated
+from operator import attrgetter
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
-from uptake.bus.messages import Tagged, decoder
+from uptake.agents.arbiter.arbiter import POLICIES
+from uptake.bus import packing
+from uptake.bus.messages import MAX_ITEMS, Decoder, Tagged
+from uptake.bus.validation import checked_turn
 from uptake.bus.values import (
     FLOOR_THRESHOLD,
     HISTORY,
@@ -23,14 +27,21 @@ BEAT_S = 0.5
 Id = Annotated[int, Meta(ge=0, le=2**53)]
 Name = Annotated[str, Meta(pattern=r"^\w[\w.-]{0,63}\Z")]
 Turns = Annotated[tuple[Utterance, ...], Meta(max_length=HISTORY)]
+Policy = Annotated[str, Meta(pattern=rf"^({'|'.join(POLICIES)})\Z")]
+
+_nbest = attrgetter("nbest")
+
+
+class _Numbered(Struct):
+    id: Id
 
 
 class Hello(Tagged, frozen=True):
-    """Ask for an Info."""
+    """A request for the server's Info."""
 
 
 class Info(Tagged, frozen=True):
-    """What a server serves."""
+    """A description of the model that a server has."""
 
     model: str
     acts: tuple[str, ...]
@@ -41,7 +52,7 @@ class Info(Tagged, frozen=True):
 
 
 class Tag(Tagged, frozen=True, gc=False):
-    """Ask for a decision. The server keeps no dialogue, so the history comes along."""
+    """A request for a decision. The server keeps no dialogue, so the history comes along."""
 
     id: Id
     utterance: Utterance
@@ -49,6 +60,7 @@ class Tag(Tagged, frozen=True, gc=False):
     time_left: Annotated[float, Meta(gt=0, le=3600)] = 0.02
     model: str | None = None
     thresholds: Thresholds = Thresholds(FLOOR_THRESHOLD, REPLY_THRESHOLD)
+    policy: Policy | None = None
 
 
 class Decided(Tagged, frozen=True, gc=False, tag="decision"):
@@ -76,7 +88,7 @@ OF_THE_DECISION = Decided.__struct_fields__[2:]
 
 
 class Error(Tagged, frozen=True):
-    """`code` is overloaded, unreadable, invalid or wrong_model."""
+    """A refusal. Its `code` is overloaded, unreadable, invalid or wrong_model."""
 
     code: str
     message: str
@@ -84,18 +96,18 @@ class Error(Tagged, frozen=True):
 
 
 class Join(Tagged, frozen=True):
-    """Offer an agent, or say that it is still there."""
+    """An agent's offer to vote, which it repeats to show that it is still there."""
 
     name: Name
     model: str | None = None
 
 
 class Leave(Tagged, frozen=True):
-    """Withdraw an agent or an observer."""
+    """Notice that an agent or an observer is leaving."""
 
 
 class VoteRequest(Tagged, frozen=True, tag="ask"):
-    """Ask an agent for its vote."""
+    """The server's request for a remote agent's vote."""
 
     id: int
     utterance: Utterance
@@ -109,10 +121,13 @@ class Answer(Tagged, frozen=True, tag="vote"):
     id: Id
     probabilities: dict[str, float] = field(default_factory=dict)
     slots: Annotated[dict[Name, Text], Meta(max_length=32)] = field(default_factory=dict)
+    distributions: Annotated[dict[Name, dict[Text, float]], Meta(max_length=32)] = field(
+        default_factory=dict
+    )
 
 
 class Subscribe(Tagged, frozen=True):
-    """Ask to be told of every decision, or say that one still wants to be."""
+    """An observer's request to be told of every decision, which it repeats to keep it open."""
 
 
 class Observed(Tagged, frozen=True):
@@ -123,11 +138,11 @@ class Observed(Tagged, frozen=True):
 
 
 class Status(Tagged, frozen=True):
-    """Ask for a StatusReport."""
+    """A request for the server's StatusReport."""
 
 
 class AgentReport(Struct, frozen=True):
-    """Times are from a request's arrival, over the agent's latest votes."""
+    """One agent's counts and times. Times are from a request's arrival, over its latest votes."""
 
     replicas: int
     pooled: bool
@@ -146,7 +161,7 @@ class ActorReport(Struct, frozen=True):
 
 
 class StatusReport(Tagged, frozen=True, tag="report"):
-    """Counts since the server started."""
+    """A server's counts since it started, and its latest times."""
 
     uptime_s: float
     decisions: int
@@ -162,5 +177,32 @@ class StatusReport(Tagged, frozen=True, tag="report"):
 ToServer = Hello | Tag | Join | Leave | Answer | Subscribe | Status
 FromServer = Info | Decided | Error | VoteRequest | Observed | StatusReport
 
-read_request: Callable[[bytes], ToServer] = decoder(ToServer)
-read_reply: Callable[[bytes], FromServer] = decoder(FromServer)
+_requests = Decoder[ToServer](ToServer, MAX_FRAME_BYTES)
+read_reply = Decoder[FromServer](FromServer, MAX_FRAME_BYTES).decode
+
+
+def read_request(frame: bytes) -> ToServer:
+    """Read a message to the server, and rank its n-best lists.
+
+    Raises BusError if it is unreadable, and InputError if an n-best list can't be used.
+    """
+    message = _requests.message(fields := _requests.fields(frame))
+    if type(message) is Tag and (message.utterance.nbest or any(map(_nbest, message.history))):
+        history = tuple(map(_with_ranked, message.history, fields.get("history", ())))
+        utterance = _with_ranked(message.utterance, fields["utterance"])
+        return replace(message, utterance=utterance, history=history)
+    return message
+
+
+def _with_ranked(turn: Utterance, fields: dict[str, Any]) -> Utterance:
+    """Rank the list as it was sent, since a typed Hypothesis has lost any key that it lacks."""
+    return checked_turn(replace(turn, nbest=fields["nbest"])) if turn.nbest else turn
+
+
+def id_in(frame: bytes) -> int | None:
+    """Find the id of a message that is otherwise unreadable, so that its sender knows which."""
+    try:
+        plain = packing.unpack_plain(frame, MAX_FRAME_BYTES, MAX_ITEMS)
+        return packing.typed(plain, tuple[Any, _Numbered])[1].id
+    except ValueError:
+        return None

@@ -1,34 +1,37 @@
-"""The agents that have joined a server. Those with one name are replicas of each other."""
+"""Remote agents, which have joined a server from other processes, and the server's transport."""
 
 import itertools
 import math
 from collections import Counter
 from collections.abc import Callable
+from time import monotonic
 
-from msgspec import msgpack
-
-from uptake.agents.model.model import Model
-from uptake.agents.plugin import as_vote
+from uptake.agents.model.lineup import Lineup
+from uptake.agents.plugin import Prediction, as_vote
 from uptake.bus.errors import InputError
+from uptake.bus.hub import Hub
 from uptake.bus.link import Job, Link, Ticket
 from uptake.bus.messages import Tagged
 from uptake.bus.pipeline import StageSpec
 from uptake.bus.routes import ActorSpec
-from uptake.bus.values import History, Utterance
+from uptake.bus.values import History, RawVote, Utterance
 from uptake.service.protocol import Answer, Join, VoteRequest
 
 MOST_AGENTS = 256
 _PATIENCE_S = 2.0
-_EXACTLY = 1e-30  # a built-in agent was calibrated with no floor under its probabilities
+_EXACTLY = 1e-30  # a built-in agent was calibrated with no lower bound on its probabilities
+
+Send = Callable[[bytes, Tagged], bool]
 
 
 class RemoteAgents:
-    """`names` counts the replicas of each agent, and is replaced whenever that changes."""
+    """The agents that have joined a server. Those with one name are replicas of each other.
 
-    def __init__(
-        self, model: Model, fast: tuple[str, ...], send: Callable[[bytes, Tagged], bool]
-    ) -> None:
-        self._model, self._fast, self._send = model, fast, send
+    `names` counts the replicas of each agent, and is replaced whenever that changes.
+    """
+
+    def __init__(self, lineup: Lineup, send: Send) -> None:
+        self._model, self._fast, self._send = lineup.model, lineup.fast, send
         self._links: dict[bytes, Link] = {}
         self._ids = itertools.count(1)
         self.names: Counter[str] = Counter()
@@ -48,18 +51,18 @@ class RemoteAgents:
         self.leave(peer)
         link = self._links[peer] = Link(ActorSpec("process", (StageSpec(name, ""),)))
         link.reset(peer, now)
-        link.ready = True
+        link.ready, link.new = True, False
         self._count()
 
     def leave(self, peer: bytes) -> None:
-        """Drop an agent, and tell all who wait for it."""
+        """Drop an agent, and tell every call that waits for it."""
         if link := self._links.pop(peer, None):
             for job in link.jobs:
                 _deliver(job, link, None)
             self._count()
 
-    def sweep(self, now: float) -> None:
-        """Drop those that have fallen silent. They are admitted again when they next speak."""
+    def drop_silent(self, now: float) -> None:
+        """Drop the agents that have fallen silent. They are admitted again when they next speak."""
         for peer in [p for p, link in self._links.items() if link.silent_for(now) > _PATIENCE_S]:
             self.leave(peer)
 
@@ -70,17 +73,13 @@ class RemoteAgents:
         return min(times, key=lambda each: each[0], default=(math.inf, None))
 
     def ask(
-        self,
-        link: Link,
-        ticket: Ticket,
-        utterance: Utterance,
-        history: History,
-        now: float,
-        expires: float,
+        self, link: Link, ticket: Ticket, utterance: Utterance, history: History, expires: float
     ) -> None:
         """Ask one replica. Its outcome goes on the ticket."""
-        link.jobs.append(job := Job(next(self._ids), ticket, None, now, expires, 0))
-        if not self._send(link.identity, VoteRequest(job.id, utterance, history, expires - now)):
+        link.jobs.append(job := Job(next(self._ids), ticket, None, monotonic(), expires, 0))
+        if not self._send(
+            link.identity, VoteRequest(job.id, utterance, history, expires - job.sent)
+        ):
             self.leave(link.identity)
 
     def take(self, peer: bytes, answer: Answer, now: float) -> None:
@@ -94,8 +93,8 @@ class RemoteAgents:
         try:
             if answer.probabilities:
                 exact = {"least": _EXACTLY} if link.spec.name in self._model.manifest.agents else {}
-                vote = as_vote(answer.probabilities, self._model.acts.leaves, **exact)
-                vote += msgpack.encode(answer.slots) if answer.slots else b""
+                prediction = Prediction(answer.probabilities, answer.slots, answer.distributions)
+                vote = as_vote(prediction, self._model.acts.leaves, **exact)
         finally:
             _deliver(job, link, vote)
 
@@ -103,7 +102,48 @@ class RemoteAgents:
         self.names = Counter(link.spec.name for link in self._links.values())
 
 
-def _deliver(job: Job, link: Link, vote: bytes | None) -> None:
+class ServerTransport:
+    """Asks each agent where it would vote soonest: on the server's own bus, or as a remote agent.
+
+    Until `shed_until`, it reports every agent as busy, so that a server that is behind catches up.
+    """
+
+    def __init__(self, lineup: Lineup, hub: Hub, remote: RemoteAgents) -> None:
+        self._own, self._hub, self._remote = lineup.agents, hub, remote
+        self.shed_until = 0.0
+
+    def eta(self, utterance: Utterance, history: History, agent: str) -> float:
+        """Estimate the seconds until an agent would vote."""
+        if (now := monotonic()) < self.shed_until:
+            return math.inf
+        return min(self._remote.quickest(agent, now)[0], self._own_eta(utterance, history, agent))
+
+    def ask(
+        self,
+        ticket: Ticket,
+        agents: tuple[str, ...],
+        utterance: Utterance,
+        history: History,
+        expires: float,
+    ) -> None:
+        """Ask these agents without waiting."""
+        own = []
+        for agent in agents:
+            seconds, link = self._remote.quickest(agent, monotonic())
+            if link and seconds <= self._own_eta(utterance, history, agent):
+                self._remote.ask(link, ticket, utterance, history, expires)
+            elif agent in self._own:
+                own.append(agent)
+            else:
+                ticket.outcomes.append((agent, None))
+        if own:
+            self._hub.ask(ticket, tuple(own), utterance, history, expires)
+
+    def _own_eta(self, utterance: Utterance, history: History, agent: str) -> float:
+        return self._hub.eta(utterance, history, agent) if agent in self._own else math.inf
+
+
+def _deliver(job: Job, link: Link, vote: RawVote | None) -> None:
     if job.ticket:
         job.ticket.outcomes.append((link.spec.name, vote))
         job.ticket.wake()

@@ -1,15 +1,13 @@
-"""One thread that serves a model to many clients.
+"""The server: one thread that drives the engine for many clients.
 
-It runs the fast agents itself, a batch at a time, and parks a request only while a slow agent
-thinks. When requests queue up, it stops waking slow agents. When one couldn't be served in time, it
-is refused at once.
+It runs the fast agents itself, on a batch of requests at a time, and sets a request aside only
+while a slow agent works on it. When requests queue up, it stops waking slow agents. When one
+couldn't be served in time, it is refused at once.
 """
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from time import monotonic
@@ -18,16 +16,19 @@ from typing import Self
 import zmq
 from msgspec.structs import replace
 
-from uptake.agents.arbiter.race import Arbiter, Ask, Race
 from uptake.agents.model.lineup import Lineup
+from uptake.agents.model.model import Model
 from uptake.bus.errors import InputError
-from uptake.bus.link import Ticket
-from uptake.bus.values import Decision, History, Utterance, ranked
+from uptake.bus.events import OnEvent, Reporter
+from uptake.bus.sockets import Socket
+from uptake.bus.values import Decision
 from uptake.bus.waiting import Wakeup, readable
-from uptake.recognition.recognizer import Recognizer
+from uptake.recognition import catalogue
+from uptake.recognition.actors import Actors
+from uptake.recognition.engine import Call, Engine, OpenCall, history_act
 from uptake.service import access, protocol
-from uptake.service.intake import Intake, Waiting
-from uptake.service.remote_agents import RemoteAgents
+from uptake.service.intake import Intake, Queued
+from uptake.service.remote_agents import RemoteAgents, ServerTransport
 from uptake.service.statistics import Statistics, percentiles
 
 _BATCH = 32
@@ -36,84 +37,72 @@ _OBSERVER_S = 3.0
 _for_the_wire = attrgetter(*protocol.OF_THE_DECISION)
 
 
-class _Case:
-    """A request on its way to a decision."""
-
-    __slots__ = ("history", "race", "ticket", "utterance", "waiting")
-
-    ticket: Ticket
-
-    def __init__(
-        self, waiting: Waiting, utterance: Utterance, history: History, race: Race
-    ) -> None:
-        self.waiting, self.utterance, self.history, self.race = waiting, utterance, history, race
-
-
 class Server:
-    """Listens from the moment it is made. `run` serves until `stop` is called from any thread."""
+    """Serves a model to clients of `uptake.connect`, or of any program that speaks the protocol.
+
+    It listens from the moment it is made. `run` serves until `stop` is called from any thread.
+    """
 
     def __init__(
         self,
-        model: str | Path = "conversation",
+        model: str | Path | Model = "conversation",
         address: str | None = None,
         *,
         keys: access.Keys = None,
         agents: Sequence[str] | None = None,
         policy: str = "cascade",
         share_text: bool = False,
+        on_event: OnEvent | None = None,
     ) -> None:
         """Raises an UptakeError if the address is unsafe or in use, or an agent can't start."""
         with ExitStack() as stack:
-            context: zmq.Context[access.Socket] = stack.enter_context(zmq.Context())
+            context: zmq.Context[Socket] = stack.enter_context(zmq.Context())
             self._socket = stack.enter_context(context.socket(zmq.ROUTER))
-            self._intake = Intake(self._socket)
+            allowed = access.AllowedKeys(Path(keys)) if keys else None
+            self._intake = Intake(self._socket, allowed)
             address = address or access.default_address()
-            self.address = stack.enter_context(access.listening(self._socket, address, keys))
-            self._recognizer = Recognizer(model, agents=agents, placement="inline", policy=policy)
-            stack.enter_context(self._recognizer)
-            self._model, self._referee = self._recognizer.model, self._recognizer.referee
+            self.address = stack.enter_context(access.listening(self._socket, address, allowed))
+            self._model, report = catalogue.find(model), Reporter(on_event)
             self._lineup = Lineup(self._model, agents)
+            self._actors = Actors.start(self._lineup, "inline", policy, report)
+            stack.callback(self._actors.close)
+            self._engine = Engine(self._lineup, report, policy)
             self._stack = stack.pop_all()
-        self._arbiter, self._share_text = self._referee.arbiter, share_text
-        self._remote = RemoteAgents(self._model, self._lineup.fast, self._intake.send)
-        self._names = self._remote.names
+        self._remote = RemoteAgents(self._lineup, self._intake.send)
+        self._transport = ServerTransport(self._lineup, self._actors.hub, self._remote)
+        self._remote_names = self._remote.names
         self._observers: dict[bytes, float] = {}
-        self._parked: set[_Case] = set()
-        self._woken: deque[_Case] = deque()
-        self._statistics, self._bell = Statistics(), Wakeup()
-        self._shed_until, self._stopping = 0.0, False
+        self._waiting: list[tuple[Queued, OpenCall]] = []
+        self._statistics, self._wakeup = Statistics(), Wakeup()
+        self._share_text, self._stopping = share_text, False
 
     def run(self) -> None:
         """Serve, in this thread."""
-        front, hub = self._intake, self._referee.hub
-        descriptors = [self._socket.fileno(), self._bell.descriptor, *hub.descriptors]
+        intake, hub, transport = self._intake, self._actors.hub, self._transport
+        descriptors = [self._socket.fileno(), self._wakeup.descriptor, *hub.descriptors]
         while not self._stopping:
-            for peer, message in front.take_in():
+            for peer, message in intake.read():
                 self._handle(peer, message)
-            self._remote.sweep(now := monotonic())
-            if self._names is not self._remote.names:
-                self._line_up()
-            if batch := front.next(_BATCH):
-                if front.queued:
-                    self._shed_until = now + _SHED_S
-                self._begin(batch)
-                front.cost += 0.02 * (min((monotonic() - now) / len(batch), 1e-3) - front.cost)
-            closes = self._resume() if self._parked else math.inf
-            if not (front.queued or self._woken or front.has_mail):
-                if now > self._shed_until:
-                    self._referee.supervisor.warm_now()
-                rung = readable(descriptors, max(min(closes - monotonic(), protocol.BEAT_S), 0.0))
-                if self._bell.descriptor in rung:
-                    self._bell.answer()
-                if hub.descriptors[0] in rung:
+            self._follow_remote_agents(now := monotonic())
+            if batch := intake.next(_BATCH):
+                if intake.queued:
+                    transport.shed_until = now + _SHED_S
+                self._open(batch, now)
+                intake.cost += 0.02 * (min((monotonic() - now) / len(batch), 1e-3) - intake.cost)
+            due = self._resume() if self._waiting else math.inf
+            if not (intake.queued or intake.has_input):
+                if now > transport.shed_until:
+                    self._actors.supervisor.warm_now()
+                ready = readable(descriptors, max(min(due - monotonic(), protocol.BEAT_S), 0.0))
+                if self._wakeup.descriptor in ready:
+                    self._wakeup.clear()
+                if hub.descriptors[0] in ready:
                     hub.drain()
-            if not self._parked:
-                self._woken.clear()
 
     def stop(self) -> None:
         """Make `run` return."""
         self._stopping = True
-        self._bell.ring()
+        self._wakeup.set()
 
     def close(self) -> None:
         """Stop the agents, and stop listening. Call it after `run` has returned."""
@@ -126,6 +115,7 @@ class Server:
         self.close()
 
     def _handle(self, peer: bytes, message: protocol.ToServer) -> None:
+        """Act on any message but a request for a decision."""
         now = monotonic()
         try:
             if isinstance(message, protocol.Answer):
@@ -139,135 +129,80 @@ class Server:
                 self._observers.pop(peer, None)
             else:
                 hello = isinstance(message, protocol.Hello)
-                self._intake.send(peer, self._info() if hello else self._report())
+                self._intake.send(peer, self._info() if hello else self._status())
         except InputError as error:
             self._intake.refuse(peer, "invalid", str(error), getattr(message, "id", None))
 
-    def _line_up(self) -> None:
-        """Make an arbiter that knows the present members. Races under way keep their own."""
-        own, self._names = self._referee.arbiter, self._remote.names
-        source = {name: name for name in self._names} | dict(own.source)
-        fast, fallback = own.opening.agents, own.fallback.agents
-        self._arbiter = Arbiter(own.acts, own.pool, fast, source, fallback, own.policy)
+    def _follow_remote_agents(self, now: float) -> None:
+        if self._remote.names:
+            self._remote.drop_silent(now)
+        if self._remote_names is not self._remote.names:
+            self._remote_names = self._remote.names
+            self._engine.set_remote(self._remote_names)
 
-    def _begin(self, batch: list[Waiting]) -> None:
-        now, arbiter = monotonic(), self._arbiter
-        cases = [case for waiting in batch if (case := self._open(waiting, now))]
-        featured = [self._model.features(case.utterance, case.history)[0] for case in cases]
-        fast = arbiter.opening.agents
-        columns = [self._model.learner(agent).votes(featured) for agent in fast]
-        beliefs = arbiter.pool.believe_many(fast, columns, len(cases))
-        for case, belief, *votes in zip(cases, beliefs, *columns, strict=True):
-            eta = partial(self._eta, case)
-            slow = case.race.start(eta).agents[len(fast) :]
-            action = case.race.step(zip(fast, votes, strict=True), monotonic(), eta, belief)
-            if isinstance(action, Decision):
-                self._answer(case, action)
-            else:
-                case.ticket = Ticket(partial(self._wake, case))
-                self._drive(case, Ask(slow) if slow else action)
+    def _open(self, batch: list[Queued], now: float) -> None:
+        """Open the calls of a batch together, and answer those that need no slow agent."""
+        accepted, calls = [], []
+        for queued in batch:
+            if call := self._call(queued, now):
+                accepted.append(queued)
+                calls.append(call)
+        opened = self._engine.open(calls, self._transport, self._wakeup.set)
+        self._waiting += filter(self._still_waits, zip(accepted, opened, strict=True))
 
-    def _open(self, waiting: Waiting, now: float) -> _Case | None:
-        """Check a request, and answer it if it needs no agent."""
-        request, refuse = waiting.request, self._intake.refuse
+    def _call(self, queued: Queued, now: float) -> Call | None:
+        """Prepare a request's call, or refuse it."""
+        request = queued.request
         if request.model not in (None, self._model.manifest.revision):
-            refuse(waiting.peer, "wrong_model", "the server has another model now", request.id)
-            return None
-        if now > waiting.arrived + request.time_left:
-            refuse(waiting.peer, "overloaded", "its time ran out in the queue", request.id)
-            return None
-        try:
-            utterance, history = self._completed(request.utterance, request.history)
-        except InputError as error:
-            refuse(waiting.peer, "invalid", str(error), request.id)
-            return None
-        race = Race(self._arbiter, waiting.arrived, request.time_left)
-        case = _Case(waiting, utterance, history, race)
-        if silence := self._arbiter.for_silence(utterance):
-            self._answer(case, silence)
-            return None
-        return case
-
-    def _completed(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
-        """Rank any n-best lists, and tag the earlier turns that have no act."""
-        if utterance.nbest:
-            nbest = ranked(utterance.nbest)
-            utterance = replace(utterance, text=nbest[0].text, nbest=nbest)
-        for place, turn in enumerate(history):
-            if turn.act is None or turn.nbest:
-                turn = replace(turn, nbest=ranked(turn.nbest))
-                turn = replace(turn, act=turn.act or self._model.tbl_act(turn, history[:place]))
-                history = (*history[:place], turn, *history[place + 1 :])
-        return utterance, history
-
-    def _drive(self, case: _Case, action: Ask | Decision) -> None:
-        race, ticket = case.race, case.ticket
-        while isinstance(action, Ask):
-            self._ask(case, action)
-            if not ticket.outcomes and race.pending and monotonic() < race.closes:
-                self._parked.add(case)
-                return
-            action = race.step(ticket.take(), monotonic(), partial(self._eta, case))
-        self._parked.discard(case)
-        self._answer(case, action)
-
-    def _ask(self, case: _Case, ask: Ask) -> None:
-        own, now = [], monotonic()
-        for agent in ask.agents:
-            seconds, link = self._remote.quickest(agent, now)
-            if link and not ask.directly and seconds <= self._own_eta(case, agent):
-                self._remote.ask(
-                    link, case.ticket, case.utterance, case.history, now, case.race.expires
-                )
-            elif ask.directly or agent in self._lineup.agents:
-                own.append(agent)
-            else:
-                case.ticket.outcomes.append((agent, None))
-        self._referee.ask(
-            Ask(tuple(own), ask.directly), case.race, case.ticket, case.utterance, case.history
-        )
+            refusal = "wrong_model", "the server has another model now"
+        elif now > queued.arrived + request.time_left:
+            refusal = "overloaded", "its time ran out in the queue"
+        else:
+            if request.policy:
+                self._actors.start_for(request.policy)
+            # Reading the request has checked all that `prepare` does, so this can't raise.
+            prepared = self._engine.prepare(request.utterance, request.history)
+            return Call(
+                *prepared, queued.arrived, request.time_left, request.policy, request.thresholds
+            )
+        self._intake.refuse(queued.peer, *refusal, request.id)
+        return None
 
     def _resume(self) -> float:
-        """Step the races that have news or are due. Gives the time when the next one is."""
-        self._referee.hub.drain()
-        now, woken = monotonic(), {self._woken.popleft() for _ in range(len(self._woken))}
-        for case in [c for c in self._parked if c in woken or now >= c.race.closes]:
-            self._drive(case, Ask())
-        return min((case.race.closes for case in self._parked), default=math.inf)
+        """Advance the calls that wait for slow agents. Gives the time when the next one is due."""
+        self._actors.hub.drain()
+        self._waiting = list(filter(self._still_waits, self._waiting))
+        return min((call.race.closes for _, call in self._waiting), default=math.inf)
 
-    def _wake(self, case: _Case) -> None:
-        self._woken.append(case)
-        self._bell.ring()  # the supervisor's thread may have drained the hub
+    def _still_waits(self, waiting: tuple[Queued, OpenCall]) -> bool:
+        """Advance a call, and answer it if that decides it."""
+        queued, call = waiting
+        if decision := self._engine.advance(call, self._transport):
+            self._answer(queued, call, decision)
+        return decision is None
 
-    def _eta(self, case: _Case, agent: str) -> float:
-        if (now := monotonic()) < self._shed_until:
-            return math.inf
-        return min(self._remote.quickest(agent, now)[0], self._own_eta(case, agent))
-
-    def _own_eta(self, case: _Case, agent: str) -> float:
-        if agent not in self._lineup.agents:
-            return math.inf
-        return self._referee.hub.eta(case.utterance, case.history, agent)
-
-    def _answer(self, case: _Case, decision: Decision) -> None:
-        request, utterance, history = case.waiting.request, case.utterance, case.history
-        if turn_taking := self._model.turn_taking:
-            decision = turn_taking(decision, utterance, history, request.thresholds)
-        votes = decision.votes
+    def _answer(self, queued: Queued, call: OpenCall, decision: Decision) -> None:
+        utterance, history = call.race.utterance, call.race.history
         tags = [turn.act for turn in history]
-        tags.append(votes[0].act if votes and votes[0].agent == "tbl" else None)
-        message = protocol.Decided(request.id, tags, *_for_the_wire(decision))
-        self._intake.send(case.waiting.peer, message)
+        tags.append(utterance.act or history_act(decision))
+        message = protocol.Decided(queued.request.id, tags, *_for_the_wire(decision))
+        self._intake.send(queued.peer, message)
         self._statistics.add(decision)
-        if self._arbiter.source and not (utterance.interim or monotonic() < self._shed_until):
-            self._referee.supervisor.warm_later(hash(utterance.text), (*history, utterance))
+        if (
+            self._engine.arbiter.slow
+            and not utterance.interim
+            and monotonic() > self._transport.shed_until
+        ):
+            self._actors.supervisor.warm_later(hash(utterance.text), (*history, utterance))
         if self._observers:
             self._tell_observers(message, utterance.text)
 
     def _tell_observers(self, decided: protocol.Decided, text: str) -> None:
         if self._share_text:
             event = protocol.Observed(decided, text)
-        else:  # slots are the speaker's words too, and a given act may be anything
+        elif decided.reason == "given":  # a given act may be any words
+            return
+        else:  # slots are the speaker's words too, and so may the acts in a history be
             event = protocol.Observed(replace(decided, slots={}, tags=[]))
         now = monotonic()
         for peer, until in list(self._observers.items()):
@@ -275,33 +210,34 @@ class Server:
                 del self._observers[peer]
 
     def _info(self) -> protocol.Info:
-        model, prior = self._model, self._model.pool.believe({})
+        model = self._model
         return protocol.Info(
             model.manifest.revision,
             model.acts.leaves,
             model.acts.branches,
-            (prior.odds[0] / prior.totals[0]).tolist(),
+            model.pool.prior,
             tuple(dict.fromkeys((*self._lineup.agents, *self._remote.names))),
             model.turn_taking is not None,
         )
 
-    def _report(self) -> protocol.StatusReport:
-        tally, joined, pooled = self._statistics, self._remote.names, self._model.pool.agents
+    def _status(self) -> protocol.StatusReport:
+        statistics, joined, pooled = self._statistics, self._remote.names, self._model.pool.agents
+        running = set(self._lineup.agents) - set(self._actors.standby)
         agents = {
-            name: tally.agent(name, joined[name] + (name in self._lineup.agents), name in pooled)
+            name: statistics.agent(name, joined[name] + (name in running), name in pooled)
             for name in self._info().agents
         }
-        health = self._recognizer.health().items()
+        actors = {
+            name: protocol.ActorReport(each.ready, each.restarts, each.pid)
+            for name, each in self._actors.supervisor.health().items()
+        }
         return protocol.StatusReport(
-            monotonic() - tally.started,
-            tally.reasons.total(),
+            monotonic() - statistics.started,
+            statistics.reasons.total(),
             dict(self._intake.errors),
-            dict(tally.reasons),
+            dict(statistics.reasons),
             self._intake.queued,
-            *percentiles(tally.times),
+            *percentiles(statistics.times),
             agents,
-            {
-                name: protocol.ActorReport(each.ready, each.restarts, each.pid)
-                for name, each in health
-            },
+            actors,
         )

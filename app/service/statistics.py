@@ -1,4 +1,4 @@
-"""What a server has done, for its report. It keeps no words."""
+"""A server's statistics, for its status report. They hold none of the speakers' words."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _LATEST = 2000
 
 
 class Statistics:
-    """Counts since the start, and the latest times."""
+    """Counts a server's decisions and votes since its start, and keeps their latest times."""
 
     def __init__(self) -> None:
         self.started = monotonic()

@@ -1,4 +1,4 @@
-"""Keep a standing offer open with a server, as an agent or an observer does."""
+"""Stay subscribed to a server, as a remote agent or an observer does."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -7,8 +7,9 @@ from time import monotonic
 import zmq
 
 from uptake.bus.errors import BusError
-from uptake.bus.hub import logger
+from uptake.bus.events import logger
 from uptake.bus.messages import Tagged, encode
+from uptake.bus.sockets import Socket
 from uptake.service import access, protocol
 
 _PATIENCE_S = 5.0
@@ -16,11 +17,14 @@ _PATIENCE_S = 5.0
 Send = Callable[[Tagged], None]
 
 
-def standing(
+def subscribe(
     address: str, keys: access.Keys, offer: Tagged
 ) -> Iterator[tuple[Send, protocol.FromServer]]:
-    """Yield what the server sends. The offer is repeated, so it outlasts the server's restart."""
-    context: zmq.Context[access.Socket]
+    """Yield what the server sends, each with a function that sends a reply.
+
+    The offer is repeated, so the subscription outlasts a restart of the server.
+    """
+    context: zmq.Context[Socket]
     with zmq.Context() as context, access.dial(context, address, keys) as socket:
 
         def send(message: Tagged) -> None:

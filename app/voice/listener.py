@@ -3,8 +3,9 @@
 from typing import Protocol
 
 from uptake.bus.errors import InputError, Overloaded
+from uptake.bus.validation import DEADLINE_MS, checked_deadline
 from uptake.bus.values import MAX_CHARACTERS, Decision
-from uptake.recognition.dialogue import DEADLINE_MS, Dialogue, check_deadline
+from uptake.recognition.dialogue import Dialogue
 
 
 class Recognizing(Protocol):
@@ -18,7 +19,7 @@ class Listener:
     """A pipeline must not stall or stop for want of a decision, so some transcripts get None."""
 
     def __init__(self, recognizer: Recognizing, deadline_ms: float = DEADLINE_MS) -> None:
-        check_deadline(deadline_ms)
+        checked_deadline(deadline_ms)
         self._dialogue, self._deadline_ms = recognizer.dialogue(), deadline_ms
         self._told = ""
         self.speaking = False

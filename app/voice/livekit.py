@@ -6,8 +6,8 @@ from typing import Any
 from livekit import rtc
 from livekit.agents import Agent, ModelSettings, llm, stt
 
+from uptake.bus.validation import DEADLINE_MS
 from uptake.bus.values import Decision
-from uptake.recognition.dialogue import DEADLINE_MS
 from uptake.voice.listener import Listener, Recognizing, only_nods
 
 TURN_HANDLING: Any = {"interruption": {"mode": "vad", "min_words": 1}}

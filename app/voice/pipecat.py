@@ -18,9 +18,9 @@ from pipecat.frames.frames import (
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 from pipecat.turns.user_start.base_user_turn_start_strategy import BaseUserTurnStartStrategy
 
+from uptake.bus.validation import DEADLINE_MS
 from uptake.bus.values import MAX_CHARACTERS
 from uptake.mail.assistant import MailAssistant
-from uptake.recognition.dialogue import DEADLINE_MS
 from uptake.voice.listener import Listener, Recognizing, only_nods
 
 KEY = "uptake"

@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 from nicegui import run, ui
 
-from uptake.agents.arbiter.race import POLICIES
+from uptake.agents.arbiter.arbiter import POLICIES
 from uptake.agents.training.examples import Progress
 from uptake.bus.errors import UptakeError
 from uptake.evaluation.report import Report
+from uptake.recognition.catalogue import bundled
 from uptake.workbench import timeline
-from uptake.workbench.bench import Bench, bundled, presets
+from uptake.workbench.session import Session, presets
 
 T = TypeVar("T")
 
@@ -22,14 +23,14 @@ _FIELD = "outlined dense"
 
 
 class Page:
-    """One browser tab. `lock` keeps the tabs from using the bench at the same time."""
+    """One browser tab. `lock` keeps the tabs from using the session at the same time."""
 
-    def __init__(self, bench: Bench, lock: asyncio.Lock, corpus: str) -> None:
-        self._bench, self._lock, self._step, self._done = bench, lock, "", 0.0
+    def __init__(self, session: Session, lock: asyncio.Lock, corpus: str) -> None:
+        self._session, self._lock, self._step, self._done = session, lock, "", 0.0
         ui.colors(primary="#0072b2")
         with ui.header().classes("items-baseline gap-4"):
             ui.label("Uptake workbench").classes("text-lg font-medium")
-            ui.label().bind_text_from(bench, "name", "Model: {}".format)
+            ui.label().bind_text_from(session, "name", "Model: {}".format)
         with (
             ui.left_drawer(value=True, bordered=True)
             .props("width=400 behavior=desktop")
@@ -121,11 +122,11 @@ class Page:
         self._timeline = ui.column().classes("w-full mt-4")
 
     async def _race(self) -> None:
-        deadline_ms, bench = _DEADLINES[self._deadline.value or 0], self._bench
+        deadline_ms, session = _DEADLINES[self._deadline.value or 0], self._session
         said = self._before.value, self._text.value, deadline_ms, self._policy.value
-        if decision := await self._work(lambda: bench.race(*said)):
+        if decision := await self._work(lambda: session.race(*said)):
             with self._timeline.clear():
-                timeline.draw(decision, bench.recognizer.agents, deadline_ms)
+                timeline.draw(decision, session.recognizer.agents, deadline_ms)
                 more = [
                     f"Reason: {decision.reason}.",
                     f"Candidates: {', '.join(decision.candidates)}.",
@@ -136,25 +137,25 @@ class Page:
                 ui.label(key).classes("text-gray-600")
 
     async def _train(self) -> None:
-        bench, choices = (
-            self._bench,
+        session, choices = (
+            self._session,
             (self._features.value, self._agents.value, self._language.value),
         )
-        await self._work(lambda: bench.train(self._opened_corpus(), *choices, self._steps))
+        await self._work(lambda: session.train(self._opened_corpus(), *choices, self._steps))
         await self._show_model()
 
     async def _open(self) -> None:
-        await self._work(lambda: self._bench.open(self._folder.value))
+        await self._work(lambda: self._session.open(self._folder.value))
         await self._show_model()
 
     async def _save(self) -> None:
-        if path := await self._work(lambda: self._bench.save(self._folder.value)):
+        if path := await self._work(lambda: self._session.save(self._folder.value)):
             ui.notify(f"Saved in {path}")
 
     async def _evaluate(self) -> None:
         split = self._split.value
         if report := await self._work(
-            lambda: self._bench.evaluate(self._opened_corpus(), split, self._steps)
+            lambda: self._session.evaluate(self._opened_corpus(), split, self._steps)
         ):
             with self._scores.clear():
                 _scores(report, generated=not self._corpus.value.strip())
@@ -165,10 +166,10 @@ class Page:
             ui.label(
                 "The first of TBL's rule lists. A later rule overrules an earlier one."
             ).classes("text-gray-600")
-            table = _table(("n", "rule", "gain"), self._bench.rules(), words=2)
+            table = _table(("n", "rule", "gain"), self._session.rules(), words=2)
             search.bind_value_to(table, "filter")
         with self._tree.clear():
-            if branches := self._bench.tree():
+            if branches := self._session.tree():
                 ui.label("The busiest tests, with how many training utterances pass each.").classes(
                     "text-gray-600"
                 )
@@ -178,7 +179,7 @@ class Page:
         await self._race()
 
     def _opened_corpus(self) -> Any:
-        return self._bench.corpus(self._corpus.value, self._spoken.value, self._steps)
+        return self._session.corpus(self._corpus.value, self._spoken.value, self._steps)
 
     def _steps(self, name: str) -> Progress:
         self._step, self._done = name, 0.0
@@ -210,7 +211,7 @@ def _scores(report: Report, generated: bool) -> None:
             f"{s.accuracy:.1%}",
             "{:.1%} to {:.1%}".format(*s.interval),
             f"{s.macro_f1:.1%}",
-            f"{s.ece:.3f}",
+            "" if s.ece is None else f"{s.ece:.3f}",
         )
         for name, s in {"together": report, **report.agents}.items()
     ]

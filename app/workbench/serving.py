@@ -10,8 +10,8 @@ from fastapi.responses import PlainTextResponse
 from nicegui import app, ui
 
 from uptake.bus.errors import InputError
-from uptake.workbench.bench import Bench
 from uptake.workbench.page import Page
+from uptake.workbench.session import Session
 
 _HOST = "127.0.0.1"
 
@@ -32,17 +32,17 @@ def serve(corpus: str, model: str, port: int, show: bool) -> None:
         if show:
             webbrowser.open(link)
 
-    with closing(Bench(model)) as bench:
+    with closing(Session(model)) as session:
 
         @ui.page("/")
         def index(key: str = "") -> PlainTextResponse | None:
             if not secrets.compare_digest(key.encode(), secret.encode()):
                 return PlainTextResponse("Use the link that `uptake workbench` printed.", 403)
-            Page(bench, lock, corpus)
+            Page(session, lock, corpus)
             return None
 
         app.on_startup(announce)
-        app.on_shutdown(bench.close)
+        app.on_shutdown(session.close)
         ui.run(
             host=_HOST,
             port=port,

@@ -19,12 +19,11 @@ from scripts.benchmarks import peers, plot
 from scripts.benchmarks.tasks import RUNS, TASKS, model
 from scripts.report import paired, points, table
 from uptake.agents.learner import Dialogues
-from uptake.agents.model.lineup import Lineup
-from uptake.agents.training import history
-from uptake.agents.training.examples import Labels, turns
-from uptake.bus.messages import Request
-from uptake.bus.pipeline import Pipeline
+from uptake.bus.events import Event, Voted
+from uptake.evaluation import comparison
+from uptake.evaluation.replay import numbered
 from uptake.evaluation.report import Run
+from uptake.evaluation.scorer import Scorer
 from uptake.recognition import catalogue
 
 DEADLINES = (1, 2, 5, 20)
@@ -46,9 +45,9 @@ def kept(name: str, measure: Callable[[], Result]) -> Result:
 def over_the_bus(path: Path, test: Dialogues, deadline_ms: float) -> Result:
     """Replay the test split against a deadline."""
     with uptake.Recognizer(path) as recognizer:
-        run = Run.of(recognizer, test, deadline_ms)
+        run = Run(recognizer, test, deadline_ms)
     summary = msgspec.to_builtins(run.summary())
-    return summary | {"right": run.right().tolist(), "dialogue": run.dialogue.tolist()}
+    return summary | {"right": run.right().tolist(), "dialogue": run.scorer.dialogue.tolist()}
 
 
 def by_peer(name: str, corpus: uptake.Corpus, test: Dialogues) -> Result:
@@ -62,21 +61,20 @@ def by_peer(name: str, corpus: uptake.Corpus, test: Dialogues) -> Result:
 def by_lineup(path: Path, test: Dialogues) -> Result:
     """Score each agent alone, all of them pooled, and the pool without each, with no deadline."""
     opened = catalogue.find(path)
-    lineup = Lineup(opened)
-    specs = lineup.stages(lineup.agents)
-    pipeline, stages = Pipeline(specs), tuple(spec.name for spec in specs)
-    votes = []
-    for dialogue in test:
-        pipeline.warm(dialogue)
-        heard = history.live(dialogue, opened.features, opened.learner("tbl"))
-        votes += [pipeline.run(Request(0, stages, *turn, 0)).votes for turn in turns([heard])]
-    allowed = Labels(test, opened.acts).allowed
+    events: list[Event] = []
+    tagger = uptake.BatchTagger(opened, policy="all", on_event=events.append)
+    scorer, everyone = Scorer(opened.acts, test), tagger.agents
+    scores = {a: np.full((scorer.count, len(opened.acts.leaves)), np.nan, "<f4") for a in everyone}
+    named = numbered(test)
+    decisions = [d for (_, t), d in zip(named, tagger.tag(named), strict=True) if not t.given]
+    voted_on = [place for place, decision in enumerate(decisions) if decision.votes]
+    for agent in everyone:
+        votes = [e.vote.scores for e in events if isinstance(e, Voted) and e.agent == agent]
+        scores[agent][voted_on] = [np.frombuffer(each, "<f4") for each in votes]
 
     def accuracy(*agents: str) -> str:
-        best = [opened.pool.believe({a: each[a] for a in agents}).best[0] for each in votes]
-        return points(allowed[range(len(best)), best])
+        return points(scorer.right(comparison.pooled(opened.pool, scores, agents)))
 
-    everyone = lineup.agents
     return {
         **{f"{agent} alone": accuracy(agent) for agent in everyone},
         "tbl and linear": accuracy("tbl", "linear"),

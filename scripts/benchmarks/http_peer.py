@@ -6,12 +6,13 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 import uptake
-from uptake.agents.arbiter.race import Race
-from uptake.bus.values import Thresholds
+from uptake.agents.model.lineup import Lineup
+from uptake.bus.events import Reporter
+from uptake.recognition import catalogue
+from uptake.recognition.engine import Call, Engine
 
 app = FastAPI()
-recognizer = uptake.Recognizer(agents=["tbl", "linear"], placement="inline")
-model, arbiter, thresholds = recognizer.model, recognizer.referee.arbiter, Thresholds()
+engine = Engine(Lineup(catalogue.find("conversation"), ["tbl", "linear"]), Reporter(), clock=float)
 gc.freeze()
 
 
@@ -41,15 +42,14 @@ class Answer(BaseModel):
 
 @app.post("/")
 async def tag(request: Request) -> Answer:
-    """Call the learners and the arbiter directly, with no bus and no thread."""
+    """Call the engine directly, with no bus and no thread."""
     *history, said = (
         uptake.Utterance(turn.text, turn.speaker, turn.act)
         for turn in (*request.history, request.utterance)
     )
-    featured, past = model.features(said, tuple(history))
-    votes = [(agent, model.learner(agent)(featured, past)) for agent in recognizer.agents]
-    (race := Race(arbiter)).start(float)
-    made = model.turn_taking(race.step(votes, 0.0, float), said, past, thresholds)
+    call = Call(*engine.prepare(said, tuple(history)))
+    (opened,) = engine.open([call], engine.direct, lambda: None)
+    made = engine.advance(opened, engine.direct)
     return Answer(
         act=made.act, confidence=made.confidence, takes_floor=made.takes_floor, odds=made.odds
     )

@@ -91,11 +91,11 @@ def deadlines(data: Path, test: Dialogues) -> Rows:
             ExitStack() as load,
         ):
             if faults:  # they misbehave once asked, which a tight deadline might never do
-                missed = {a for d in Run.of(live, test[:1], 20).decisions for a in d.missed}
+                missed = {a for d in Run(live, test[:1], 20).decisions for a in d.missed}
                 assert missed >= {"hung", "spinning"}
             else:
                 load.enter_context(saturated())
-            run = Run.of(live, test, ms)
+            run = Run(live, test, ms)
         slow = set(usual) - set(FAST)
         came = sum(vote.agent in slow for d in run.decisions for vote in d.votes)
         missed = sum(agent in slow for d in run.decisions for agent in d.missed)
@@ -103,7 +103,7 @@ def deadlines(data: Path, test: Dialogues) -> Rows:
         share = (
             f"{came / (came + missed):.1%} of {came + missed:,}" if came + missed else "none asked"
         )
-        yield [case, ms, f"{run.timely().mean():.2%}", share, f"{skipped:.1%}"]
+        yield [case, ms, f"{run.summary().on_time:.2%}", share, f"{skipped:.1%}"]
 
 
 def cpu_seconds(recognizer: uptake.Recognizer) -> float:
@@ -119,7 +119,7 @@ def policies(data: Path, test: Dialogues) -> Rows:
         with uptake.Recognizer(tasks.model(data, "swda"), policy=policy) as live:
             live.model.features.forget()
             before = cpu_seconds(live)
-            run = Run.of(live, test, 20)
+            run = Run(live, test, 20)
             cpu = 1000 * (cpu_seconds(live) - before) / len(run.decisions)
         s = run.summary()
         yield [

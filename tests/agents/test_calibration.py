@@ -31,10 +31,12 @@ def test_any_set_of_agents_is_calibrated_and_covers_new_data(pool, agents):
     beliefs = [
         pool.believe({a: votes[a][i].tobytes() for a in agents}) for i in range(len(allowed))
     ]
-    shares = np.array([belief.odds[0] / belief.totals[0] for belief in beliefs])
+    shares = np.array([np.array(belief.odds[0]) / belief.totals[0] for belief in beliefs])
     right = allowed[np.arange(len(allowed)), shares.argmax(1)]
     assert metrics.calibration_error(shares.max(1), right) < 0.03
-    assert (shares[allowed] >= pool.blend(agents).floor).mean() == pytest.approx(0.9, abs=0.02)
+    assert (shares[allowed] >= pool.blend(agents).candidate_threshold).mean() == pytest.approx(
+        0.9, abs=0.02
+    )
 
 
 def test_only_a_useful_agent_is_worth_waking(pool):

@@ -43,7 +43,7 @@ def test_it_learns_context_exports_and_can_be_taken_over(encoder, toy_corpus, tm
 
 def fresh():
     model = catalogue.find("conversation")
-    return Neural.load(model.files("neural"), model.acts.leaves)
+    return Neural.load(model.files.under("neural/"), model.acts.leaves)
 
 
 HEARD = tuple(

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from uptake.agents.arbiter.arbiter import POLICIES, Arbiter
 from uptake.agents.arbiter.pool import Blend, Calibration, Pool
-from uptake.agents.arbiter.race import POLICIES, Arbiter, Ask, Race
-from uptake.bus.values import Decision
+from uptake.agents.arbiter.race import Ask, Race
+from uptake.bus.values import Decision, RawVote, Thresholds, Utterance
 from uptake.grammars.acts import Acts
 
 ACTS = Acts(("a", "b", "c"), {"ab": ("a", "b")})
@@ -19,27 +20,31 @@ SOURCE = {"neural": "neural", "bayes": "parse", "tree": "parse"}
 
 
 def vote(*shares):
-    return np.log(shares).astype("<f4").tobytes()
+    return RawVote(np.log(shares).astype("<f4").tobytes())
 
 
 SURE, UNSURE, OTHER = vote(0.98, 0.01, 0.01), vote(0.5, 0.4, 0.1), vote(0.001, 0.998, 0.001)
 
 
-def arbiter(policy="cascade", fallback=("tbl",), source=SOURCE, fast=("tbl",)):
+def arbiter(fallback=("tbl",), source=SOURCE, fast=("tbl",)):
     sets = [s for size in range(5) for s in itertools.combinations(AGENTS, size)]
     blends = [
         Blend(dict.fromkeys(s, 1.0), float(not s), 0.2, {a: 0.8 for a in AGENTS if a not in s})
         for s in sets
     ]
-    return Arbiter(ACTS, Pool(Calibration([0.2, 0.2, 0.6], blends)), fast, source, fallback, policy)
+    return Arbiter(ACTS, Pool(Calibration([0.2, 0.2, 0.6], blends)), fast, source, fallback)
 
 
-def quick(agent):
+def quick(*_):
     return 0.001
 
 
+def new_race(now, policy="cascade", **options):
+    return Race(arbiter(**options), Utterance("hi"), (), now, 0.020, policy, Thresholds())
+
+
 def started(**options):
-    race = Race(arbiter(**options), 100.0, 0.020)
+    race = new_race(100.0, **options)
     race.start(quick)
     return race
 
@@ -63,17 +68,19 @@ def test_an_unsure_vote_wakes_the_best_agent_and_no_more_than_needed():
 
 def test_agents_that_share_a_parse_are_woken_together_when_the_best_is_busy():
     busy = {"neural": math.inf, "bayes": 0.001, "tree": 0.001}
-    assert started().step([("tbl", UNSURE)], 100.0001, busy.get) == Ask(("bayes", "tree"))
+    assert started().step([("tbl", UNSURE)], 100.0001, lambda *asked: busy[asked[-1]]) == Ask(
+        ("bayes", "tree")
+    )
 
 
 def test_nobody_is_woken_who_cannot_finish_before_the_margin():
-    decision = started().step([("tbl", UNSURE)], 100.0001, lambda _: 0.016)
+    decision = started().step([("tbl", UNSURE)], 100.0001, lambda *_: 0.016)
     assert (decision.reason, decision.candidates) == ("no_time", ("a", "b"))
 
 
 def test_nobody_is_woken_in_the_last_instant_however_quick():
     race = started()
-    assert race.step([("tbl", UNSURE)], race.closes - 0.0005, lambda _: 0).reason == "no_time"
+    assert race.step([("tbl", UNSURE)], race.closes - 0.0005, lambda *_: 0).reason == "no_time"
 
 
 def test_at_the_margin_the_best_so_far_is_the_answer():
@@ -120,7 +127,9 @@ def test_the_policies_differ(policy, act):
 
 
 def test_huge_scores_do_not_overflow():
-    decision = started().step([("tbl", np.array([9e4, 0, -9e4], "<f4").tobytes())], 100.0, quick)
+    decision = started().step(
+        [("tbl", RawVote(np.array([9e4, 0, -9e4], "<f4").tobytes()))], 100.0, quick
+    )
     assert (decision.act, decision.confidence) == ("a", 1.0)
 
 
@@ -134,11 +143,11 @@ OUTCOMES = st.lists(st.tuples(st.sampled_from(AGENTS), st.sampled_from([SURE, UN
     st.lists(st.tuples(OUTCOMES, st.floats(-0.002, 0.008), st.sampled_from([0, 0.005, math.inf]))),
 )
 def test_any_order_of_events_ends_in_one_sound_decision(policy, fast, events):
-    race, now = Race(arbiter(policy, fast=fast), 0.0, 0.020), 0.0
+    race, now = new_race(0.0, policy, fast=fast), 0.0
     asked = list(race.start(quick).agents)
     for outcomes, pause, eta in [*events, ([], 1.0, 0)]:
         now += pause
-        action = race.step(outcomes, now, lambda _, eta=eta: eta)
+        action = race.step(outcomes, now, lambda *_, eta=eta: eta)
         if isinstance(action, Ask) and action.directly:
             action = race.step([("tbl", SURE)], now, quick)
         if isinstance(action, Decision):

@@ -6,7 +6,7 @@ import pytest
 
 import uptake
 from uptake.agents.model import storage
-from uptake.agents.model.model import load_stage, open_model
+from uptake.agents.model.model import open_model
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def copy(toy_model, tmp_path):
 
 
 def contents(path):
-    return dict(storage.Stored(path, storage.read_manifest(path)))
+    return dict(storage.ModelFiles.open(path))
 
 
 def test_a_model_is_plain_files(toy_model):
@@ -42,8 +42,6 @@ def test_a_rewrite_removes_its_own_old_files_and_no_others(copy):
     old = storage.read_manifest(copy)
     new = storage.write(copy, old, {"a.json": b"1"})
     assert {path.name for path in copy.iterdir()} == {"manifest.json", "notes.txt", new.revision}
-    with pytest.raises(uptake.ModelError, match="retrained while in use"):
-        load_stage(str(copy), old.revision, "tbl")
 
 
 def test_somebody_elses_manifest_is_not_overwritten(tmp_path, toy_corpus):

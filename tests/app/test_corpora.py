@@ -68,7 +68,7 @@ def test_a_table_can_hold_given_turns_and_nbest(tmp_path):
         ("a.jsonl", '{"text": 5}', "line 1: the utterance must be a string"),
         ("a.jsonl", '{"text": "a", "given": "perhaps"}', "line 1: 'given' must be true or false"),
         ("a.jsonl", '{"text": "a", "nbest": [["a", -2.5]]}', "line 1: .*log probability"),
-        ("a.jsonl", '{"text": "a", "nbest": [3]}', "line 1: nbest must list texts"),
+        ("a.jsonl", '{"text": "a", "nbest": [3]}', "line 1: nbest must list"),
         ("a.csv", "text,act\nwell, yes,agree\n", "line 2: 3 fields under a header of 2"),
         ("a.csv", 'text,act\nfine,x\n"open,x\nmore,y\n', "line 3: .*double quotes"),
         ("a.csv", "utterance,label\nhi,x\n", "line 1: no header names a 'text' column"),

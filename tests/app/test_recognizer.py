@@ -10,6 +10,7 @@ import pytest
 
 import uptake
 from tests.waiting import running, until
+from uptake.bus.hub import Hub
 from uptake.bus.values import HISTORY
 from uptake.evaluation.replay import replay
 
@@ -128,9 +129,8 @@ def test_an_impossible_deadline_still_gets_the_fast_agents_answer(recognizer):
 def test_a_tight_deadline_spares_the_fast_agents_the_hop(
     recognizer, monkeypatch, deadline_ms, hops
 ):
-    hub, sent = recognizer.referee.hub, []
-    post = hub.post
-    monkeypatch.setattr(hub, "post", lambda *message: sent.append(message) or post(*message))
+    post, sent = Hub.post, []
+    monkeypatch.setattr(Hub, "post", lambda *message: sent.append(message) or post(*message))
     assert recognizer.dialogue().tag("Open the door.", deadline_ms=deadline_ms).act == "order"
     assert len(sent) == hops
 

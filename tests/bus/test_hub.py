@@ -12,6 +12,7 @@ from tests.waiting import running, until
 from uptake.bus.actor import QUEUE_LIMIT, StageActor
 from uptake.bus.costs import Costs
 from uptake.bus.errors import BusError
+from uptake.bus.events import Reporter
 from uptake.bus.hub import Hub
 from uptake.bus.link import Ticket
 from uptake.bus.messages import Heartbeat, Reply, Request, Stop, decode, encode
@@ -27,8 +28,9 @@ PLACES = ["inline", "thread", "process"]
 
 class Bus:
     def __init__(self, actors, patience):
-        self.hub = Hub(actors)
-        self.supervisor = Supervisor(self.hub, patience)
+        self.hub = Hub(actors, Reporter())
+        self.hub.want(stage.name for actor in actors for stage in actor.stages)
+        self.supervisor = Supervisor(self.hub, patience, strict=True)
         self.waiter = ThreadWaiter(self.hub)
 
     def send(self, text, agents=("echo",), history=(), seconds=30):
@@ -42,7 +44,7 @@ class Bus:
             self.waiter.wait(ticket, monotonic() + 60)
             assert ticket.outcomes
             outcomes += ticket.take()
-        return dict(outcomes)
+        return {agent: vote and vote.scores for agent, vote in outcomes}
 
     def health(self):
         return self.supervisor.health()["echo"]
@@ -52,6 +54,7 @@ class Bus:
 def bus(*actors, patience=60):
     made = Bus(actors, patience)
     try:
+        made.supervisor.wait_for_start()
         yield made
     finally:
         made.supervisor.close()

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from uptake.bus import messages
 from uptake.bus.errors import BusError
+from uptake.bus.events import StageFailed
 from uptake.bus.messages import Failure, Heartbeat, Reply, Request, Stop, Warm, decode, encode
-from uptake.bus.values import Hypothesis, Token, Utterance
+from uptake.bus.values import Hypothesis, RawVote, Token, Utterance
 
 SAID = Utterance(
     "hyvä", "a", nbest=(Hypothesis("hyvä", 0.5),), parse=(Token("a", "a", "X", "", 0, "root"),)
@@ -16,7 +17,12 @@ SAID = Utterance(
 SAMPLES = [
     Request(1, ("tbl",), SAID, (SAID,), 0.02, 5.0, ("parser",)),
     Warm(2, (SAID,)),
-    Reply(3, {"tbl": b"\0\1"}, {"parser": (SAID, ())}, {"tree": "broke"}),
+    Reply(
+        3,
+        {"tbl": RawVote(b"\0\1", {"to": "bo"}, {"answer": {"yes": 1.0}})},
+        {"parser": (SAID, ())},
+        (StageFailed("tree", "broke"),),
+    ),
     Heartbeat(),
     Failure("why"),
     Stop(),

@@ -4,6 +4,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 import uptake
 from tests.serving import FAST, server_process, serving
@@ -90,21 +91,39 @@ def test_calls_are_spread_and_outlast_the_loss_of_a_server(address, fault):
         assert {tag("thank you", deadline_ms=2000).act for _ in range(20)} == {"thanks"}
 
 
-def test_a_client_finds_a_restarted_server_and_is_not_misled_by_another_model(address):
+def test_a_client_takes_up_each_model_that_its_server_is_restarted_with(address, toy_model):
     with serving(address):
         client = uptake.connect(address)
-    tag = client.dialogue().tag
+    dialogue = client.dialogue()
     with client:
-        with serving(address):
-            until(lambda: tag("thank you", deadline_ms=200).act == "thanks")
-        with serving(address, "mail-en") as other, uptake.connect(other.address):
-            reasons = set()
-            for _ in range(5):
-                try:
-                    reasons.add(tag("thank you", deadline_ms=50).reason)
-                except uptake.BusError as error:
-                    assert "another model" in str(error)  # noqa: PT017
-            assert reasons <= {"no_vote"}
+        for model, question, answer in [
+            ("conversation", "yes_no_question", "accept"),
+            (toy_model, "ask", "agree"),
+            ("conversation", "yes_no_question", "accept"),
+        ]:
+            with serving(address, model):
+                until(lambda: client.health()[address].ready)
+                dialogue.add("Is the door ready?")
+                decision = dialogue.tag("yeah", **AMPLE)
+            assert (decision.act, max(decision.probabilities.values())) == (
+                answer,
+                decision.confidence,
+            )
+            # No turn keeps an act that the other model guessed.
+            assert {turn.act for turn in dialogue.history} == {question, answer}
+
+
+def test_a_client_raises_for_as_long_as_it_cannot_learn_the_new_model(server, monkeypatch):
+    with uptake.connect(server.address) as client:
+        with monkeypatch.context() as patch:
+            patch.setattr(server, "_handle", lambda *_: None)  # it ignores `hello`
+            patch.setattr(
+                server._model, "manifest", replace(server._model.manifest, revision="new")
+            )
+            for _ in range(3):
+                with pytest.raises(uptake.BusError, match="another model"):
+                    client.dialogue().tag("thank you", deadline_ms=500)
+        assert client.dialogue().tag("thank you", **AMPLE).act == "thanks"
 
 
 def test_a_cancelled_call_leaves_no_turn(address):

@@ -8,7 +8,6 @@ import hashlib
 import mmap
 import os
 import re
-import tempfile
 import time
 import uuid
 from abc import abstractmethod
@@ -18,6 +17,8 @@ from typing import Literal
 
 import msgspec
 
+from uptake.bus import packing
+from uptake.bus.system import write_whole
 from uptake.mail.boxes import headers
 from uptake.mail.boxes.base import DRAFTS, INBOX, SEEN, SENT, MailError, check_size
 from uptake.mail.boxes.indexed import Indexed, file_errors, read_start, read_whole, stamp, with_flag
@@ -143,7 +144,7 @@ class Mbox(_Archive):
         copies: dict[str, int] = {}
         for (_, start), stop in zip(places, stops, strict=False):
             head = headers.read(data[start : min(stop, start + headers.HEAD_BYTES)])
-            named = msgspec.msgpack.encode((head.id, head.sender, head.subject, head.time))
+            named = packing.pack((head.id, head.sender, head.subject, head.time))
             digest = hashlib.sha256(named).hexdigest()[:24]
             copies[digest] = copies.get(digest, 0) + 1
             key = f"{digest}-{copies[digest]}"
@@ -164,6 +165,4 @@ def _write(path: Path, data: bytes) -> None:
     """Write a file that only this user can read, whole or not at all."""
     with file_errors():
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".writing-", delete=False) as file:
-            file.write(data)
-        Path(file.name).replace(path)
+        write_whole(path, data, 0o600)

@@ -17,6 +17,7 @@ from uptake.agents.model.registry import plugin_name
 from uptake.agents.text import words
 from uptake.agents.training.examples import Progress, Steps, quiet, silently
 from uptake.bus.errors import InputError
+from uptake.bus.validation import DEADLINE_MS
 from uptake.bus.values import Hypothesis, Utterance
 from uptake.grammars.commands import Commands
 from uptake.mail.assistant import MailAssistant, model_for, speech
@@ -25,7 +26,6 @@ from uptake.mail.simulation.noise import Channel
 from uptake.mail.simulation.user import Outcome, User, UserTurn
 from uptake.mail.simulation.wording import ACTS, Habits, Wording, real_wording
 from uptake.mail.simulation.world import World, close_enough, items
-from uptake.recognition.dialogue import DEADLINE_MS
 from uptake.recognition.recognizer import Recognizer
 
 TODAY = date(2025, 3, 12)  # fixed, so that a seed gives the same dialogues on any day

@@ -1,4 +1,4 @@
-"""What the workbench does, with no page. Each method is a few calls of the Python API."""
+"""The workbench's actions, apart from its page. Each is a few calls of the Python API."""
 
 import heapq
 import tempfile
@@ -7,8 +7,7 @@ from typing import Any
 
 import uptake
 from uptake.agents import wording
-from uptake.agents.model.lineup import Lineup
-from uptake.agents.model.storage import Stored, write
+from uptake.agents.model.storage import write
 from uptake.agents.tbl.tagger import Tagger
 from uptake.agents.training.examples import Steps
 from uptake.agents.tree.nodes import Tree
@@ -17,13 +16,12 @@ from uptake.arena.workspace import Workspace
 from uptake.bus.errors import InputError
 from uptake.evaluation.report import Report
 from uptake.grammars import files
-from uptake.recognition import catalogue
 
 _SHOWN_TESTS = 400
 
 
-class Bench:
-    """One model at a time, with a Recognizer that is running it."""
+class Session:
+    """The state of the workbench: one model at a time, and a Recognizer that runs it."""
 
     def __init__(self, model: str) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="uptake-workbench-")
@@ -59,27 +57,27 @@ class Bench:
 
     def evaluate(self, corpus: uptake.Corpus, split: str, steps: Steps) -> Report:
         """Score the model."""
-        return uptake.evaluate(self.recognizer.model.path, corpus.split(split), steps=steps)
+        return uptake.evaluate(self.recognizer.model, corpus.split(split), steps=steps)
 
     def save(self, path: str) -> Path:
         """Write the model to a folder that doesn't exist yet."""
         if (out := Path(path.strip()).expanduser()).exists():
             raise InputError(f"{out} exists; name a new folder")
         model = self.recognizer.model
-        write(out, model.manifest, Stored(model.path, model.manifest))
+        write(out, model.manifest, model.files)
         return out.resolve()
 
     def race(self, before: str, text: str, deadline_ms: float, policy: str) -> uptake.Decision:
-        """Tag an utterance thrice, each as if for the first time, and give the middle race."""
+        """Tag an utterance three times with empty caches, and give the decision of median time."""
         recognizer, races = self.recognizer, []
-        recognizer.referee.arbiter = Lineup(recognizer.model).arbiter(policy)
+        recognizer.wait_until_ready(policy=policy)
         for _ in range(3):
             recognizer.forget()
             dialogue = recognizer.dialogue()
             if before.strip():
                 dialogue.add(before)
                 recognizer.settle()
-            races.append(dialogue.tag(text, deadline_ms=deadline_ms))
+            races.append(dialogue.tag(text, deadline_ms=deadline_ms, policy=policy))
         return sorted(races, key=lambda decision: decision.elapsed_ms)[1]
 
     def rules(self) -> list[dict[str, object]]:
@@ -126,8 +124,3 @@ class Bench:
 def presets() -> dict[str, str]:
     """Give the bundled feature files' text."""
     return {p.stem: p.read_text("utf-8") for p in sorted((files.ROOT / "features").glob("*.toml"))}
-
-
-def bundled() -> list[str]:
-    """Name the bundled models."""
-    return sorted(path.name for path in catalogue.BUNDLED.iterdir())

@@ -1,0 +1,157 @@
+"""The engine, which takes an utterance to its Decision. Every way of tagging goes through it.
+
+A driver calls `prepare` on an utterance, `open` on one call or many, and then `advance` until each
+has its Decision. Between those it waits, and drivers differ only in how: `tag` blocks, `atag`
+suspends, batch tagging runs the agents itself, and the server serves its other clients.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from time import monotonic
+
+from msgspec import Struct
+
+from uptake.agents.arbiter.arbiter import checked_policy
+from uptake.agents.arbiter.pool import Belief
+from uptake.agents.arbiter.race import Race
+from uptake.agents.model.lineup import Lineup
+from uptake.bus.events import Reporter, Voted
+from uptake.bus.link import Ticket
+from uptake.bus.pipeline import WORTH_BATCHING, Outputs
+from uptake.bus.validation import checked_utterance
+from uptake.bus.values import Decision, History, Thresholds, Utterance
+from uptake.recognition.transport import DirectTransport, Transport
+
+_USUAL_THRESHOLDS = Thresholds()
+
+
+class Call(Struct):
+    """A prepared utterance to be tagged. It began at `started`, and may take `seconds`.
+
+    `policy` and `thresholds` replace the engine's own. `outputs` has the results of any stages that
+    have been run on it already.
+    """
+
+    utterance: Utterance
+    history: History
+    started: float = 0.0
+    seconds: float = math.inf
+    policy: str | None = None
+    thresholds: Thresholds | None = None
+    outputs: Outputs = {}
+
+
+class OpenCall(Struct, eq=False):
+    """A call that the engine has opened. It needs `advance` on an outcome, and at `race.closes`."""
+
+    race: Race
+    ticket: Ticket
+    outputs: Outputs
+    pooled: Belief | None = None
+    decision: Decision | None = None
+
+
+class Engine:
+    """Runs the races of one line-up. It keeps nothing of a call, so threads may share it.
+
+    It calls the fast agents itself under a deadline below `inline_below_s`, and by default under
+    any. All other agents are asked through the transport.
+    """
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        report: Reporter,
+        policy: str = "cascade",
+        thresholds: Thresholds = _USUAL_THRESHOLDS,
+        *,
+        fallback: bool = True,
+        offline: bool = False,
+        inline_below_s: float = math.inf,
+        clock: Callable[[], float] = monotonic,
+    ) -> None:
+        """Load the fast agents. Raises an UptakeError if one can't start."""
+        self.lineup, self._report, self._clock = lineup, report, clock
+        self._policy, self._thresholds = checked_policy(policy), thresholds
+        self._options, self._inline_below_s = (fallback, offline), inline_below_s
+        self.arbiter = lineup.arbiter(fallback, offline)
+        self.history_tagger = lineup.model.history_tagger(report)
+        self.direct = DirectTransport(lineup, report)
+        for agents in (self.arbiter.fast, self.arbiter.fallback):
+            self.direct.load(agents)
+
+    def set_remote(self, agents: Iterable[str]) -> None:
+        """Name the further agents that the transport can now reach. Open calls aren't affected."""
+        self.arbiter = self.lineup.arbiter(*self._options, agents)
+
+    def prepare(self, utterance: Utterance, history: History) -> tuple[Utterance, History]:
+        """Check an utterance, rank its n-best list, and tag any earlier turns that have no act."""
+        utterance = checked_utterance(utterance)
+        for turn in history:
+            if not turn.act:
+                return utterance, self.history_tagger.complete(history)
+        return utterance, history
+
+    def open(
+        self, calls: Sequence[Call], transport: Transport, wake: Callable[[], object]
+    ) -> list[OpenCall]:
+        """Start a race for each call, and ask its first agents.
+
+        The transport calls `wake`, from any thread, when it has put an outcome on a call's ticket.
+        """
+        arbiter, opened, inline = self.arbiter, [], []
+        for call in calls:
+            utterance, history = call.outputs[None] = call.utterance, call.history
+            policy, thresholds = call.policy or self._policy, call.thresholds or self._thresholds
+            race = Race(arbiter, utterance, history, call.started, call.seconds, policy, thresholds)
+            opened.append(each := OpenCall(race, Ticket(wake), call.outputs))
+            if isinstance(action := race.start(transport.eta), Decision):
+                each.decision = action
+                continue
+            agents = action.agents
+            if call.seconds <= self._inline_below_s:
+                inline.append(each)
+                agents = agents[len(arbiter.fast) :]
+            if agents:
+                transport.ask(each.ticket, agents, utterance, history, race.expires)
+        if inline and arbiter.fast:
+            self.direct.run(arbiter.fast, inline)
+            if len(inline) >= WORTH_BATCHING:
+                self._pool_together(inline)
+        return opened
+
+    def advance(self, call: OpenCall, transport: Transport) -> Decision | None:
+        """Take a call as far as it goes without waiting. Gives its Decision once it has one."""
+        race, ticket = call.race, call.ticket
+        while call.decision is None:
+            now = self._clock()
+            if race.pending and not ticket.outcomes and now < race.closes:
+                return None
+            action = race.step(ticket.take(), now, transport.eta, call.pooled)
+            if isinstance(action, Decision):
+                call.decision = action
+                for agent in race.counted if self._report.on_event else ():
+                    self._report(Voted(agent, *race.counted[agent]))
+            elif action.directly:
+                self.direct.run(action.agents, [call])
+            elif action.agents:
+                transport.ask(ticket, action.agents, race.utterance, race.history, race.expires)
+        return call.decision
+
+    def _pool_together(self, calls: list[OpenCall]) -> None:
+        """Pool the fast agents' votes on many calls at once, for those on which they all voted."""
+        fast = self.arbiter.fast
+        votes = [[vote for _, vote in call.ticket.outcomes[: len(fast)] if vote] for call in calls]
+        whole = [(c, each) for c, each in zip(calls, votes, strict=True) if len(each) == len(fast)]
+        scores = [[vote.scores for vote in each] for _, each in whole]
+        beliefs = self.arbiter.pool.believe_many(fast, scores)
+        for (call, _), belief in zip(whole, beliefs, strict=True):
+            call.pooled = belief
+
+
+def history_act(decision: Decision) -> str | None:
+    """Give TBL's vote in a decision, if it has one. That is the turn's act in later histories."""
+    for vote in decision.votes:
+        if vote.agent == "tbl":
+            return vote.act
+    return None

@@ -1,0 +1,101 @@
+"""Transports, which carry a race's questions to its agents, and the simplest of them.
+
+The other two are the bus (`uptake.bus.hub`), and a server's, which adds the agents that have joined
+it (`uptake.service.remote_agents`).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from uptake.agents.model.lineup import Lineup
+from uptake.bus.events import OnEvent, StageFailed
+from uptake.bus.link import Outcome, Ticket
+from uptake.bus.pipeline import Outputs, Pipeline
+from uptake.bus.values import History, Utterance
+
+
+class Transport(Protocol):
+    """A way of reaching agents."""
+
+    def eta(self, utterance: Utterance, history: History, agent: str) -> float:
+        """Estimate the seconds until an agent would vote. They are infinite if it isn't free."""
+
+    def ask(
+        self,
+        ticket: Ticket,
+        agents: tuple[str, ...],
+        utterance: Utterance,
+        history: History,
+        expires: float,
+    ) -> None:
+        """Ask these agents without waiting. Each one's outcome is later put on the ticket."""
+
+
+class Question(Protocol):
+    """An utterance for `DirectTransport.run`: its stages' outputs so far, and its ticket."""
+
+    @property
+    def outputs(self) -> Outputs: ...
+
+    @property
+    def ticket(self) -> Ticket: ...
+
+
+class _Queued(NamedTuple):
+    outputs: Outputs
+    ticket: Ticket
+
+
+class DirectTransport:
+    """Calls agents in the calling thread, on many utterances at a time. It loads them as needed."""
+
+    def __init__(self, lineup: Lineup, report: OnEvent) -> None:
+        self._lineup, self._report, self._pipeline = lineup, report, Pipeline()
+        self._stages: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._queued: dict[tuple[str, ...], list[Question]] = {}
+
+    def eta(self, utterance: Utterance, history: History, agent: str) -> float:
+        """Give 0, since whoever uses this transport keeps no time."""
+        return 0.0
+
+    def ask(
+        self,
+        ticket: Ticket,
+        agents: tuple[str, ...],
+        utterance: Utterance,
+        history: History,
+        expires: float,
+    ) -> None:
+        """Queue a question for `run_queued`."""
+        self._queued.setdefault(agents, []).append(_Queued({None: (utterance, history)}, ticket))
+
+    def run_queued(self) -> None:
+        """Answer the queued questions, taking together those that are for the same agents."""
+        while self._queued:
+            self.run(*self._queued.popitem())
+
+    def run(self, agents: tuple[str, ...], questions: Sequence[Question]) -> None:
+        """Run these agents now, and put their outcomes on each question's ticket."""
+        stages = self._stages.get(agents) or self.load(agents)
+        self._pipeline.run(stages, [question.outputs for question in questions])
+        for question in questions:
+            outputs, outcomes = question.outputs, list[Outcome]()
+            for agent in agents:
+                if type(vote := outputs[agent]) is StageFailed:
+                    self._report(vote)
+                    vote = outputs[agent] = None
+                outcomes.append((agent, vote))
+            # They go first, since the bus may yet bring word that the same agents have failed.
+            question.ticket.outcomes[:0] = outcomes
+
+    def load(self, agents: tuple[str, ...]) -> tuple[str, ...]:
+        """Load these agents, and list their stages. Raises BusError if one can't start."""
+        specs = self._lineup.stages(agents)
+        for spec in specs:
+            self._pipeline.load(spec)
+        self._stages[agents] = tuple(spec.name for spec in specs)
+        return self._stages[agents]
+
+    def forget(self) -> None:
+        """Empty the stages' caches."""
+        self._pipeline.forget()
