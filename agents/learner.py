@@ -75,27 +75,17 @@ class RowLearner(FeatureLearner):
     table: Scores
 
     @abstractmethod
-    def rows(self, features: Sequence[str]) -> list[int]:
+    def rows(self, features: Sequence[str]) -> Sequence[int]:
         """Find the rows, at least one, that count for these features."""
 
     def score_features(self, features: Sequence[str]) -> Scores:
-        """Add up the rows."""
-        rows = self.rows(features)
+        """Add up the rows that count for these features."""
+        return self.add_rows(self.rows(features))
+
+    def add_rows(self, rows: Sequence[int]) -> Scores:
+        """Add up these rows of the table."""
         scores: Scores = _ONES[: len(rows)].dot(self.table.take(rows, 0))
         return scores
-
-    def many(self, inputs: Sequence[tuple[Utterance, History]]) -> list[RawVote]:
-        """Vote on many utterances in a few numpy calls."""
-        if any(utterance.nbest for utterance, _ in inputs):
-            return [self(*each) for each in inputs]
-        rows: list[int] = []
-        starts = []
-        for utterance, _ in inputs:
-            starts.append(len(rows))
-            rows += self.rows(utterance.features)
-        data = np.add.reduceat(self.table.take(rows, 0), starts).tobytes()
-        size = 4 * len(self.acts)
-        return [RawVote(data[start : start + size]) for start in range(0, len(data), size)]
 
 
 def shares(nbest: Sequence[Hypothesis]) -> list[float]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from uptake.bus.values import Utterance
 
-_WORD = r"\w+(?:['-]\w+)*"
-_words = re.compile(_WORD).findall
+_WORD = r"\w++(?:['-]\w++)*+"
+_words, _ascii_words = re.compile(_WORD).findall, re.compile(_WORD, re.ASCII).findall
 _words_or_addresses = re.compile(rf"\w[\w.+'-]{{0,63}}@[\w-]+(?:\.[\w-]+)+|{_WORD}").finditer
 _has_words = re.compile(r"\w").search
 
@@ -24,7 +24,7 @@ def cased_words(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """Split into lower-case words."""
-    return _words(tidy(text).lower())
+    return _ascii_words(text.lower()) if text.isascii() else _words(tidy(text).lower())
 
 
 class Word(NamedTuple):

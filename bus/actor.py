@@ -7,6 +7,7 @@ from time import monotonic
 import pykka
 import zmq
 
+from uptake.bus import sockets
 from uptake.bus.errors import BusError
 from uptake.bus.messages import (
     Failure,
@@ -102,4 +103,4 @@ class StageActor(pykka.ThreadingActor):
         return self._pipeline.serve(request)
 
     def _send(self, message: Message) -> None:
-        self._socket.send(encode(message))
+        sockets.send(self._socket, encode(message))

@@ -20,19 +20,19 @@ class Estimate:
     """
 
     def __init__(self, guess: float) -> None:
-        self._guess = self._median = guess
+        self._guess = guess
         self._latest = deque([guess] * 2, maxlen=7)
         self._stale_at = 0.0
 
     def observe(self, value: float, now: float) -> None:
         """Take in one observation."""
         self._latest.append(value)
-        self._median = sorted(self._latest)[len(self._latest) // 2]
         self._stale_at = now + _FRESH_S
 
     def value(self, now: float) -> float:
         """Give the present estimate."""
-        return self._median if now < self._stale_at else min(self._median, self._guess)
+        median = sorted(self._latest)[len(self._latest) // 2]
+        return median if now < self._stale_at else min(median, self._guess)
 
 
 class Costs:

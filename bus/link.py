@@ -18,7 +18,7 @@ Outcome = tuple[str, RawVote | None]
 """An agent's name and its vote, or None if it won't be voting."""
 
 
-class Ticket(Struct):
+class Ticket(Struct, gc=False):
     """Where one call's outcomes arrive. Whoever appends one from elsewhere then calls `wake`."""
 
     wake: Callable[[], object]

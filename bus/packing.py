@@ -4,6 +4,7 @@ The msgpack library turns bytes into plain lists and maps, within size limits. m
 into typed values, and validates them.
 """
 
+import threading
 from typing import Any, TypeVar
 
 import msgpack
@@ -15,9 +16,19 @@ _AS_THEY_ARE = (bytes,)  # msgspec would otherwise write bytes as base64
 _MOST_EXTENSION_BYTES = 1024  # none is used, but an unknown field may hold a timestamp
 
 
+class _Packers(threading.local):
+    """A Packer for each thread. Making one costs more than packing a message."""
+
+    def __init__(self) -> None:
+        self.pack = msgpack.Packer().pack
+
+
+_packers = _Packers()
+
+
 def pack(value: object) -> bytes:
     """Encode a value, which may hold msgspec structs."""
-    data: bytes = msgpack.packb(msgspec.to_builtins(value, builtin_types=_AS_THEY_ARE))
+    data: bytes = _packers.pack(msgspec.to_builtins(value, builtin_types=_AS_THEY_ARE))
     return data
 
 

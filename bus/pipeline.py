@@ -20,9 +20,6 @@ from uptake.bus.events import StageFailed
 from uptake.bus.messages import Reply, Request
 from uptake.bus.values import History, RawVote, Utterance
 
-WORTH_BATCHING = 3
-"""The fewest utterances on which one vectorised call beats a call for each."""
-
 Stage = Callable[[Utterance, History], object]
 
 Outputs = dict[str | None, Any]
@@ -81,7 +78,7 @@ class Pipeline:
 
         A stage that raises fails alone, on that utterance, with the stages that come after it.
         """
-        together = len(batch) >= WORTH_BATCHING
+        together = len(batch) > 1
         for name in names:
             stage, after = self._stages[name]
             if together and (many := getattr(stage, "many", None)):

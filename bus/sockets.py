@@ -1,4 +1,4 @@
-"""The two ZeroMQ calls that every hot loop makes, without the cost of pyzmq's conveniences."""
+"""The ZeroMQ calls that every hot loop makes, without the cost of pyzmq's conveniences."""
 
 import zmq
 import zmq.backend
@@ -14,6 +14,11 @@ _get, _send = zmq.backend.Socket.get, zmq.backend.Socket.send
 def has_input(socket: Socket) -> bool:
     """Say whether a message is waiting. This also makes the socket's descriptor signal again."""
     return _get(socket, _EVENTS) & _POLLIN != 0  # type: ignore[operator]
+
+
+def send(socket: Socket, frame: bytes) -> None:
+    """Send a frame."""
+    _send(socket, frame)
 
 
 def send_to(router: Socket, peer: bytes, frame: bytes) -> None:

@@ -40,7 +40,9 @@ def checked_utterance(utterance: Utterance) -> Utterance:
         nbest,
         None if state is None else checked_text(state, "the state"),
         bool(utterance.system_speaking),
-        interim=bool(utterance.interim),
+        (),
+        (),
+        bool(utterance.interim),
     )
 
 

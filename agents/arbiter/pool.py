@@ -1,6 +1,7 @@
 """The pool, which combines whichever votes have arrived into calibrated probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 
 import numpy as np
 from msgspec import Struct, field
@@ -74,16 +75,17 @@ class Pool:
         odds = np.exp(pooled).tolist()
         return Belief(blend, odds, best, list(map(sum, odds)))
 
-    def believe_many(
-        self, voters: tuple[str, ...], scores: Sequence[Iterable[bytes]]
-    ) -> list[Belief]:
-        """Pool the same voters' scores for each of many utterances, in a few numpy calls."""
+    def believe_many(self, scores: Mapping[str, Sequence[bytes]], count: int) -> list[Belief]:
+        """Pool each voter's scores for many utterances, in a few numpy calls."""
+        voters = tuple(scores)
         blend, matrix = self._compiled.get(voters) or self._compile(voters)
-        data = b"".join([part for each in scores for part in (self._log_prior, *each)])
-        pooled = matrix @ np.ndarray((len(scores), len(matrix), len(self.prior)), "<f4", data)
-        odds = np.exp(pooled - pooled.max(2, keepdims=True))
-        parts = zip(odds.tolist(), odds.argmax(2).tolist(), odds.sum(2).tolist(), strict=True)
-        return [Belief(blend, *part) for part in parts]
+        data = b"".join([self._log_prior * count, *map(b"".join, scores.values())])
+        pooled = matrix.dot(np.frombuffer(data, "<f4").reshape(len(matrix), -1))
+        pooled = pooled.reshape(len(matrix), count, -1).swapaxes(0, 1)
+        best = pooled.argmax(2)
+        odds = np.exp(pooled - np.take_along_axis(pooled, best[..., None], 2))
+        totals = odds.dot(np.ones(len(self.prior)))
+        return list(map(Belief, repeat(blend), odds.tolist(), best.tolist(), totals.tolist()))
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
         """Make the matrix that turns the prior and the voters' scores into a Belief's rows."""

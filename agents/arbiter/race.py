@@ -175,7 +175,8 @@ class Race:
         acts, surest = self._arbiter.acts, self._policy == "most-confident"
         leaves, weights = acts.leaves, belief.blend.weights
         rows, best, totals = belief.odds, belief.best, belief.totals
-        votes, slots, backer, backing, chosen = [], dict[str, str](), None, -1.0, 0
+        slots: dict[str, str] = {}
+        votes, backer, backing, chosen = [], None, -1.0, 0
         for row, (agent, (vote, arrived_ms)) in enumerate(self.counted.items(), 1):
             own = rows[row][best[row]] / totals[row]
             votes.append(Vote(agent, leaves[best[row]], own, arrived_ms))

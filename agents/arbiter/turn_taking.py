@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from operator import itemgetter
 
 from uptake.agents.text import tidy, words
+from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.values import History, Utterance
 from uptake.grammars.acts import Acts
 from uptake.grammars.turns import TurnCues
@@ -82,4 +84,4 @@ class TurnTaking:
 def _finder(phrases: Iterable[str]) -> Callable[[str], bool]:
     """Make a function that says whether a text has one of these phrases, as whole words."""
     search = re.compile(f" (?:{'|'.join(map(re.escape, phrases)) or '$^'})(?![\\w'])").search
-    return lambda text: search(f" {tidy(text).lower()}") is not None
+    return lru_cache(CACHE_SIZE)(lambda text: search(f" {tidy(text).lower()}") is not None)

@@ -138,7 +138,9 @@ class LexicalFeatures:
             f"previous_last={last}",
             *lent,
         )
-        return _Reading(tuple(dict.fromkeys(own)), edges, gist, ending, frozenset(words))
+        distinct = frozenset(words)
+        features = own if len(distinct) == len(words) else dict.fromkeys(own)
+        return _Reading(tuple(features), edges, gist, ending, distinct)
 
 
 # These two have few distinct answers, and a string that is made once is also hashed once.

@@ -5,12 +5,14 @@ so training, batch tagging, live tagging and the server all see the same histori
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
 
 from uptake.agents.learner import Learner
 from uptake.agents.model.registry import FEATURES
+from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.events import OnEvent, StageFailed
 from uptake.bus.pipeline import Outputs, Pipeline, Stage
 from uptake.bus.values import HISTORY, History, Utterance
@@ -23,7 +25,8 @@ class HistoryTagger:
     """Tags turns with TBL. If that fails on one, it is reported and the turn's act is "unknown"."""
 
     def __init__(self, features: Stage, tbl: Learner, report: OnEvent) -> None:
-        self._pipeline, self._tbl, self._report = Pipeline(), tbl, report
+        self._pipeline, self._report = Pipeline(), report
+        self._act = lru_cache(CACHE_SIZE)(lambda scores: tbl.act(np.frombuffer(scores, "<f4")))
         self._pipeline.add(FEATURES, features)
         self._pipeline.add("tbl", tbl, after=FEATURES)
 
@@ -33,7 +36,7 @@ class HistoryTagger:
         if type(vote := outputs["tbl"]) is StageFailed:
             self._report(vote)
             return _UNKNOWN
-        return self._tbl.act(np.frombuffer(vote.scores, "<f4"))
+        return self._act(vote.scores)
 
     def complete(self, turns: Sequence[Utterance]) -> History:
         """Tag the turns that have no act, from left to right."""

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import or_
 from typing import Self
 
@@ -19,6 +19,7 @@ from uptake.agents.learner import (
     pack_lines,
     unpack_array,
 )
+from uptake.bus.costs import CACHE_SIZE
 
 
 class Rule(msgspec.Struct, frozen=True):
@@ -67,15 +68,17 @@ class Tagger(RowLearner):
         self._shifts = [place * len(rules) for place in range(1, places)]
         self._up_to = [(1 << end) - 1 for end in itertools.accumulate(map(len, members))]
         self.table = leaves.astype(np.float32)
+        # The same few rules decide most utterances.
+        self.add_rows = lru_cache(CACHE_SIZE)(self.add_rows)  # type: ignore[method-assign]
 
-    def rows(self, features: Sequence[str]) -> list[int]:
+    def rows(self, features: Sequence[str]) -> tuple[int, ...]:
         """Find each member's last matching rule, numbered through the whole committee."""
         passed = reduce(or_, filter(None, map(self._passes.get, features)), 0) | self._untested
         fired = passed
         for shift in self._shifts:
             fired &= passed >> shift
         # A member's first rule always fires, so the highest bit up to its end is its own.
-        return [(fired & mask).bit_length() - 1 for mask in self._up_to]
+        return tuple([(fired & mask).bit_length() - 1 for mask in self._up_to])
 
     def ballots(self, features: Sequence[str]) -> list[str]:
         """Give the act of each member's last matching rule, which is the paper's vote."""

@@ -1,6 +1,7 @@
 """The context of one dialogue: its latest turns, with the acts that a live tagger may know."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -27,50 +28,51 @@ class Context:
 
     def __init__(self, history: History = ()) -> None:
         self._lock = threading.Lock()
-        self._turns = self._said = history  # `_said` has the same turns without the guessed acts
+        self._turns = deque(history, _KEPT)
+        self._said = deque(history, _KEPT)  # the same turns, without the acts that were guessed
         self._model: str | None = None
 
     @property
     def history(self) -> History:
         """Give the latest turns as they stand. The newest may have no act yet."""
-        return self._turns[-HISTORY:]
+        return tuple(self._turns)[-HISTORY:]
 
     def enter(self, utterance: Utterance, prepare: Prepare) -> tuple[Utterance, History]:
         """Prepare an utterance and its history, and add it as a turn unless it is interim."""
         with self._lock:
-            recent = self._turns[-HISTORY:]
+            recent = self.history
             utterance, history = prepare(utterance, recent)
             if history is not recent:
-                self._turns = self._turns[:-HISTORY] + history
+                for place, turn in enumerate(history, -len(history)):
+                    self._turns[place] = turn
             if not utterance.interim:
-                self._turns = (*self._turns[1 - _KEPT :], utterance)
-                self._said = (*self._said[1 - _KEPT :], utterance)
+                self._turns.append(utterance)
+                self._said.append(utterance)
         return utterance, history
 
     def label(self, utterance: Utterance, act: str | None) -> None:
         """Give a turn the act that TBL voted for, which saves a later call from asking again."""
         with self._lock:
-            turns = self._turns
-            for place in reversed(range(len(turns) if act else 0)):
-                if turns[place] is utterance:
-                    self._turns = (*turns[:place], replace(utterance, act=act), *turns[place + 1 :])
-                    return
+            if (place := _place(utterance, self._turns)) is not None:
+                self._turns[place] = replace(utterance, act=act or utterance.act)
 
     def withdraw(self, utterance: Utterance) -> None:
         """Take back an utterance whose call failed or was cancelled."""
         with self._lock:
-            place = self._place(utterance)
-            self._turns = self._turns[:place] + self._turns[place + 1 :]
-            self._said = self._said[:place] + self._said[place + 1 :]
+            if (place := _place(utterance, self._said)) is not None:
+                del self._turns[place], self._said[place]
 
     def history_for(self, model: str, utterance: Utterance) -> History:
         """Give the turns before an utterance, without any acts that another model guessed."""
         with self._lock:
             if model != self._model:
-                self._model, self._turns = model, self._said
-            return self._turns[: self._place(utterance)][-HISTORY:]
+                self._model, self._turns = model, self._said.copy()
+            return tuple(self._turns)[: _place(utterance, self._said)][-HISTORY:]
 
-    def _place(self, utterance: Utterance) -> int:
-        """Find a turn. An utterance that isn't among them counts as the next."""
-        places = (place for place, said in enumerate(self._said) if said is utterance)
-        return next(places, len(self._said))
+
+def _place(utterance: Utterance, turns: deque[Utterance]) -> int | None:
+    """Find this very utterance, which is usually the last."""
+    place = len(turns) - 1
+    while place >= 0 and turns[place] is not utterance:
+        place -= 1
+    return place if place >= 0 else None

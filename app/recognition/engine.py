@@ -17,15 +17,16 @@ from uptake.agents.arbiter.race import Race
 from uptake.agents.model.lineup import Lineup
 from uptake.bus.events import Reporter, Voted
 from uptake.bus.link import Ticket
-from uptake.bus.pipeline import WORTH_BATCHING, Outputs
+from uptake.bus.pipeline import Outputs
 from uptake.bus.validation import checked_utterance
 from uptake.bus.values import Decision, History, Thresholds, Utterance
 from uptake.recognition.transport import DirectTransport, Transport
 
 _USUAL_THRESHOLDS = Thresholds()
+_WORTH_POOLING = 6  # the fewest calls for which pooling them together is quicker
 
 
-class Call(Struct):
+class Call(Struct, gc=False):
     """A prepared utterance to be tagged. It began at `started`, and may take `seconds`.
 
     `policy` and `thresholds` replace the engine's own. `outputs` has the results of any stages that
@@ -41,7 +42,7 @@ class Call(Struct):
     outputs: Outputs = {}
 
 
-class OpenCall(Struct, eq=False):
+class OpenCall(Struct, eq=False, gc=False):
     """A call that the engine has opened. It needs `advance` on an outcome, and at `race.closes`."""
 
     race: Race
@@ -116,7 +117,7 @@ class Engine:
                 transport.ask(each.ticket, agents, utterance, history, race.expires)
         if inline and arbiter.fast:
             self.direct.run(arbiter.fast, inline)
-            if len(inline) >= WORTH_BATCHING:
+            if len(inline) >= _WORTH_POOLING:
                 self._pool_together(inline)
         return opened
 
@@ -139,14 +140,13 @@ class Engine:
         return call.decision
 
     def _pool_together(self, calls: list[OpenCall]) -> None:
-        """Pool the fast agents' votes on many calls at once, for those on which they all voted."""
-        fast = self.arbiter.fast
-        votes = [[vote for _, vote in call.ticket.outcomes[: len(fast)] if vote] for call in calls]
-        whole = [(c, each) for c, each in zip(calls, votes, strict=True) if len(each) == len(fast)]
-        scores = [[vote.scores for vote in each] for _, each in whole]
-        beliefs = self.arbiter.pool.believe_many(fast, scores)
-        for (call, _), belief in zip(whole, beliefs, strict=True):
-            call.pooled = belief
+        """Pool the fast agents' votes on many calls at once, unless one of those is missing."""
+        votes = {agent: [call.outputs[agent] for call in calls] for agent in self.arbiter.fast}
+        if all(map(all, votes.values())):
+            scores = {agent: [vote.scores for vote in each] for agent, each in votes.items()}
+            beliefs = self.arbiter.pool.believe_many(scores, len(calls))
+            for call, belief in zip(calls, beliefs, strict=True):
+                call.pooled = belief
 
 
 def history_act(decision: Decision) -> str | None:

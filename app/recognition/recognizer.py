@@ -62,7 +62,7 @@ class _BusDriver:
     def _finish(self, call: Call, context: Context, actors: Actors, decision: Decision) -> Decision:
         if not call.utterance.interim:
             context.label(call.utterance, history_act(decision))
-            actors.supervisor.warm_later(id(context), context.history)
+            actors.supervisor.warm_later(id(context), (*call.history, call.utterance))
         return decision
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from uptake.agents.model.lineup import Lineup
 from uptake.bus.events import OnEvent, StageFailed
-from uptake.bus.link import Outcome, Ticket
+from uptake.bus.link import Ticket
 from uptake.bus.pipeline import Outputs, Pipeline
 from uptake.bus.values import History, Utterance
 
@@ -79,7 +79,7 @@ class DirectTransport:
         stages = self._stages.get(agents) or self.load(agents)
         self._pipeline.run(stages, [question.outputs for question in questions])
         for question in questions:
-            outputs, outcomes = question.outputs, list[Outcome]()
+            outputs, outcomes = question.outputs, []
             for agent in agents:
                 if type(vote := outputs[agent]) is StageFailed:
                     self._report(vote)

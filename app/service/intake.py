@@ -45,7 +45,7 @@ class Intake:
         socket.linger, socket.router_mandatory = 0, True
         socket.maxmsgsize, socket.rcvhwm, socket.sndhwm = MAX_FRAME_BYTES, 256, 2 * _MOST_QUEUED
         self._queues: OrderedDict[bytes, deque[Queued]] = OrderedDict()
-        self._bytes: Counter[bytes] = Counter()
+        self._bytes: dict[bytes, int] = {}
         self._ignored: dict[bytes, float] = {}
         self.queued, self.cost = 0, 1e-4
         self.errors: Counter[str] = Counter()
@@ -76,7 +76,8 @@ class Intake:
 
     def next(self, most: int) -> list[Queued]:
         """Take some requests, one from each client in turn."""
-        queues, taken = self._queues, list[Queued]()
+        queues = self._queues
+        taken: list[Queued] = []
         while queues and len(taken) < most:
             peer = next(iter(queues))
             taken.append(queued := queues[peer].popleft())
@@ -91,10 +92,14 @@ class Intake:
 
     def send(self, peer: bytes, message: Tagged) -> bool:
         """Send without waiting, and say whether it went. A peer that doesn't read is ignored."""
+        return self.send_frame(peer, encode(message))
+
+    def send_frame(self, peer: bytes, frame: bytes) -> bool:
+        """Do as `send` does, for a message that is already encoded."""
         if self._allowed and not (isinstance(peer, _KeyHolder) and self._allowed.has(peer.key)):
             return False
         try:
-            send_to(self._socket, peer, encode(message))
+            send_to(self._socket, peer, frame)
         except zmq.ZMQError as error:
             if error.errno == zmq.EAGAIN:
                 self._ignored[peer] = monotonic() + _IGNORED_S

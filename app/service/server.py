@@ -6,7 +6,7 @@ couldn't be served in time, it is refused at once.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from operator import attrgetter
 from pathlib import Path
@@ -20,6 +20,7 @@ from uptake.agents.model.lineup import Lineup
 from uptake.agents.model.model import Model
 from uptake.bus.errors import InputError
 from uptake.bus.events import OnEvent, Reporter
+from uptake.bus.messages import encode
 from uptake.bus.sockets import Socket
 from uptake.bus.values import Decision
 from uptake.bus.waiting import Wakeup, readable
@@ -148,7 +149,7 @@ class Server:
                 accepted.append(queued)
                 calls.append(call)
         opened = self._engine.open(calls, self._transport, self._wakeup.set)
-        self._waiting += filter(self._still_waits, zip(accepted, opened, strict=True))
+        self._waiting += self._advance(zip(accepted, opened, strict=True))
 
     def _call(self, queued: Queued, now: float) -> Call | None:
         """Prepare a request's call, or refuse it."""
@@ -171,22 +172,27 @@ class Server:
     def _resume(self) -> float:
         """Advance the calls that wait for slow agents. Gives the time when the next one is due."""
         self._actors.hub.drain()
-        self._waiting = list(filter(self._still_waits, self._waiting))
+        self._waiting = self._advance(self._waiting)
         return min((call.race.closes for _, call in self._waiting), default=math.inf)
 
-    def _still_waits(self, waiting: tuple[Queued, OpenCall]) -> bool:
-        """Advance a call, and answer it if that decides it."""
-        queued, call = waiting
-        if decision := self._engine.advance(call, self._transport):
-            self._answer(queued, call, decision)
-        return decision is None
+    def _advance(self, calls: Iterable[tuple[Queued, OpenCall]]) -> list[tuple[Queued, OpenCall]]:
+        """Advance these calls, answer those that are decided, and list those that still wait."""
+        waiting, replies = [], []
+        for queued, call in calls:
+            if decision := self._engine.advance(call, self._transport):
+                replies.append((queued.peer, encode(self._reply(queued, call, decision))))
+            else:
+                waiting.append((queued, call))
+        for reply in replies:  # sent back to back, they wake ZeroMQ's thread only once
+            self._intake.send_frame(*reply)
+        return waiting
 
-    def _answer(self, queued: Queued, call: OpenCall, decision: Decision) -> None:
+    def _reply(self, queued: Queued, call: OpenCall, decision: Decision) -> protocol.Decided:
+        """Write the reply to a call, and note its decision."""
         utterance, history = call.race.utterance, call.race.history
         tags = [turn.act for turn in history]
         tags.append(utterance.act or history_act(decision))
         message = protocol.Decided(queued.request.id, tags, *_for_the_wire(decision))
-        self._intake.send(queued.peer, message)
         self._statistics.add(decision)
         if (
             self._engine.arbiter.slow
@@ -196,6 +202,7 @@ class Server:
             self._actors.supervisor.warm_later(hash(utterance.text), (*history, utterance))
         if self._observers:
             self._tell_observers(message, utterance.text)
+        return message
 
     def _tell_observers(self, decided: protocol.Decided, text: str) -> None:
         if self._share_text:
