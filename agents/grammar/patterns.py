@@ -1,15 +1,12 @@
-"""Compile hassil templates to regular expressions over an utterance's words.
+"""Compile hassil templates to a graph without cycles, whose steps are phrases and wildcards.
 
 hassil's own matcher takes milliseconds on a grammar of this size, and can't find a phrase inside a
 sentence that it doesn't know. A test holds the two to the same answers.
-
-The text that a pattern reads has a separator before each word and after the last. It is a tab
-before a stop word and a space before any other, so that "a name" is a short pattern.
 """
 
 import itertools
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from hassil.expression import (
     Alternative,
@@ -20,64 +17,165 @@ from hassil.expression import (
     RuleReference,
     TextChunk,
 )
+from hassil.expression import Sequence as InOrder
+from hassil.sample import sample_expression
+from msgspec import Struct
 
-from uptake.grammars.commands import FREE_TEXT, Commands
-
-TAKEN = "|"
-"""Stands for a word that a slot has taken."""
-
-_GAP = r"\s?+(?<=\s)"
+from uptake.grammars.commands import Commands, unspaced_runs
 
 
-def lay_out(words: Iterable[str], stop_words: frozenset[str]) -> str:
-    """Write words as the patterns read them."""
-    return "".join([("\t" if w in stop_words or w == TAKEN else " ") + w for w in words]) + " "
+class Phrase(NamedTuple):
+    """Some words in a row, and the slot that they fill if they are from a closed list."""
+
+    words: tuple[str, ...]
+    slots: tuple[tuple[str, str], ...]
 
 
-class Pattern:
-    """`slots` has the list and the slot of each group. With `greedy`, open slots take all."""
+Phrases = dict[str, list[Phrase]]
+"""Phrases by their first word, in the order to try them."""
 
-    def __init__(self, commands: Commands, expression: Expression, greedy: bool = False) -> None:
-        self._commands, self._lazy = commands, "" if greedy else "?"
-        self.slots: list[ListReference] = []
-        source = f"\\s{self._write(expression)}{_GAP}"
-        self.regex = re.compile(re.sub(f"({re.escape(_GAP)})+", lambda _: _GAP, source))
 
-    def _write(self, part: Expression) -> str:
-        if isinstance(part, TextChunk):
-            return _GAP.join(map(re.escape, re.split(r"\s+", part.text.lower())))
+class Step(Struct, eq=False, gc=False):
+    """A step that takes one of some phrases, or the words of a wildcard."""
+
+    takes: Phrases | ListReference
+    to: "Node"
+
+
+class Node(Struct, eq=False, gc=False):
+    """A place in a template. Its `choices` are tried in order.
+
+    Each is a step, another node, or the number of the template, which then ends here.
+    """
+
+    choices: Sequence["Step | Node | int"]
+    _by_word: "dict[str, list[Step | int]] | None" = None
+
+    def onward(self, word: str) -> "list[Step | int]":
+        """List the steps and ends that might follow when this word is next, in order."""
+        by_word = self._by_word or self._index()
+        return by_word.get(word) or by_word[""]
+
+    def _index(self) -> "dict[str, list[Step | int]]":
+        """File the steps under their first words. Those that need no one word are under all."""
+        by_word: dict[str, list[Step | int]] = {"": []}
+        for step in self._reached(set()):
+            if isinstance(step, Step) and isinstance(step.takes, dict):
+                for word in step.takes:
+                    by_word.setdefault(word, by_word[""][:]).append(step)
+            else:
+                for steps in by_word.values():
+                    steps.append(step)
+        self._by_word = by_word
+        return by_word
+
+    def _reached(self, seen: "set[Node]") -> "Iterator[Step | int]":
+        """Yield what this node leads to without taking a word."""
+        seen.add(self)
+        for choice in self.choices:
+            if not isinstance(choice, Node):
+                yield choice
+            elif choice not in seen:
+                yield from choice._reached(seen)
+
+
+class _Choice(NamedTuple):
+    """A part of a template that is any one of these runs of parts."""
+
+    runs: list[list["_Part"]]
+
+
+_Part = Phrases | ListReference | _Choice
+
+
+class Compiler:
+    """Compiles the templates of one grammar. An expansion rule or a list is read only once."""
+
+    def __init__(self, commands: Commands) -> None:
+        self._commands = commands
+        self._rules: dict[str, list[_Part]] = {}
+        self._lists: dict[tuple[str, str], list[_Part]] = {}
+
+    def compile(self, expression: Expression, number: int) -> Node:
+        """Make the first node of a template, which is known by this number."""
+        return _link(self._parts(expression), Node([number]))
+
+    def _parts(self, part: Expression) -> list[_Part]:
         if isinstance(part, RuleReference):
-            return self._write(self._commands.body(part))
+            if part.rule_name not in self._rules:
+                self._rules[part.rule_name] = self._parts(self._commands.body(part))
+            return self._rules[part.rule_name]
         if isinstance(part, ListReference):
-            self.slots.append(part)
-            return f"({self._list(part.list_name)})"
-        assert isinstance(part, Group)
+            return self._list(part) if part.list_name in self._commands.values else [part]
         if isinstance(part, Permutation):
             return self._in_any_order(part.items)
-        written = map(self._write, part.items)
-        return f"(?:{'|'.join(written)})" if isinstance(part, Alternative) else "".join(written)
+        if self._is_one_place(part):
+            return self._spelled_out(part)
+        if isinstance(part, Alternative):
+            return [_Choice(list(map(self._parts, part.items)))]
+        return [each for run in unspaced_runs(part) for each in self._run(run)]
 
-    def _in_any_order(self, items: list[Expression]) -> str:
-        options = [_only_option(item) for item in items]
-        if all(options):  # a repeat lets one come twice, but is far smaller than every order
-            each = "|".join(self._write(option) for option in options if option)
-            return f"(?:{_GAP}(?:{each})){{0,{len(items)}}}"
-        orders = ("".join(map(self._write, order)) for order in itertools.permutations(items))
-        return f"(?:{'|'.join(orders)})"
+    def _is_one_place(self, part: Expression) -> bool:
+        """Say whether a part is plain text, or a choice among plain texts."""
+        items = part.items if isinstance(part, Alternative) else [part]
+        texts = (each for i in items for each in (i.items if isinstance(i, InOrder) else [i]))
+        return all(isinstance(each, TextChunk) for each in texts)
 
-    def _list(self, name: str) -> str:
-        if name in self._commands.values:
-            wordings = sorted(self._commands.values[name], key=len, reverse=True)
-            return _trie([wording.replace(" ", "\t") for wording in wordings])
-        shape = self._commands.wildcards[name]
-        if shape.pattern:
-            return "(?:{})".format(re.sub(r"\((?!\?)", "(?:", shape.pattern).replace(" ", r"\s"))
-        if shape.most:
-            ending = f"(?:{shape.ending})" if shape.ending else ""
-            return rf"(?<= )(?:\S++ ){{0,{shape.most - 1}}}\S+{ending}(?=\s)"
-        # Several unbounded wildcards in one sentence could take minutes to fail.
-        length = "+" if name == FREE_TEXT else "{1,80}"
-        return rf"(?=\S)[^|]{length}{self._lazy}(?<=\S)(?=\s)"
+    def _run(self, run: list[Expression]) -> list[_Part]:
+        """Compile items with no space between them, as in "mail[s]". A list is a word apart."""
+        inside = (each for item in run for each in self._commands.walk(item))
+        if len(run) == 1 or any(isinstance(each, ListReference) for each in inside):
+            return [each for item in run for each in self._parts(item)]
+        return self._spelled_out(InOrder(run))
+
+    def _spelled_out(self, part: Expression) -> list[_Part]:
+        rules = self._commands.intents.expansion_rules
+        return _phrases(
+            Phrase(_words(w), ()) for w in sample_expression(part, expansion_rules=rules)
+        )
+
+    def _list(self, slot: ListReference) -> list[_Part]:
+        if (key := (slot.list_name, slot.slot_name)) not in self._lists:
+            values = self._commands.values[slot.list_name]
+            self._lists[key] = _phrases(
+                Phrase(_words(wording), ((slot.slot_name, values[wording]),))
+                for wording in sorted(values, key=len, reverse=True)
+            )
+        return self._lists[key]
+
+    def _in_any_order(self, items: list[Expression]) -> list[_Part]:
+        options = [self._parts(option) for item in items if (option := _only_option(item))]
+        if len(options) == len(items):
+            # A repeat lets one come twice, but is far smaller than every order.
+            return [_Choice([*options, []])] * len(items)
+        orders = itertools.permutations(map(self._parts, items))
+        return [_Choice([[each for parts in order for each in parts] for order in orders])]
+
+
+def _link(parts: list[_Part], rest: Node) -> Node:
+    """Make the node from which these parts lead to `rest`."""
+    for part in reversed(parts):
+        if isinstance(part, _Choice):
+            rest = Node([_link(run, rest) for run in part.runs])
+        else:
+            rest = Node([Step(part, rest)])
+    return rest
+
+
+def _phrases(phrases: Iterable[Phrase]) -> list[_Part]:
+    """Make the parts that take one of these phrases, of which one may have no words."""
+    table: Phrases = {}
+    listed = list(dict.fromkeys(phrases))
+    for phrase in listed:
+        if phrase.words:
+            table.setdefault(phrase.words[0], []).append(phrase)
+    if all(phrase.words for phrase in listed):
+        return [table]
+    return [_Choice([[table], []])] if table else []
+
+
+def _words(wording: str) -> tuple[str, ...]:
+    return tuple(wording.lower().split())
 
 
 def _only_option(item: Expression) -> Expression | None:
@@ -87,14 +185,3 @@ def _only_option(item: Expression) -> Expression | None:
     if len(parts) == 1 and isinstance(parts[0], Alternative) and parts[0].is_optional:
         return Alternative(parts[0].items[:-1])
     return None
-
-
-def _trie(wordings: list[str]) -> str:
-    """Factor out common beginnings, which makes a list quick to compile and to rule out."""
-    if len(wordings) == 1:
-        return re.escape(wordings[0])
-    branches: dict[str, list[str]] = {}
-    for wording in wordings:
-        branches.setdefault(wording[:1], []).append(wording[1:])
-    written = [re.escape(first) + _trie(rest) if first else "" for first, rest in branches.items()]
-    return written[0] if len(written) == 1 else f"(?:{'|'.join(written)})"

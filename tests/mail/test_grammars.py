@@ -8,6 +8,7 @@ import pytest
 import uptake
 from scripts.mail import score
 from uptake.agents.grammar.matcher import Matcher
+from uptake.agents.grammar.search import Search
 from uptake.grammars import files
 from uptake.grammars.commands import STATES, Commands
 from uptake.grammars.language import Language
@@ -134,3 +135,40 @@ def test_real_requests_get_a_fitting_act(data, language):
     fitting, taken = score.rates(rows, score.tagged(f"mail-{language}", rows))
     assert fitting >= 0.92
     assert taken <= 0.02
+
+
+def count_steps(monkeypatch, matcher, text, state="browsing"):
+    steps, match = [], Search.match
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "match", lambda *given: steps.append(1) or match(*given))
+        matcher.read(text, state)
+    return len(steps)
+
+
+@pytest.mark.parametrize(
+    ("language", "opening", "repeated", "state"),
+    [
+        ("en", "", "about ", "browsing"),
+        ("en", "find mail ", "about a from b ", "browsing"),
+        ("en", "change ", "it instead of ", "reviewing"),
+        ("fi", "etsi viestit ", "aiheesta ", "browsing"),
+        ("sv", "sök mejl ", "om ", "choosing"),
+    ],
+)
+def test_matching_takes_steps_in_proportion_to_the_words(
+    monkeypatch, language, opening, repeated, state
+):
+    matcher = Matcher(Commands.load(language))
+    for count in (80, 320):
+        text = opening + repeated * count
+        assert count_steps(monkeypatch, matcher, text, state) < 150 * len(text.split())
+
+
+def test_so_it_does_with_many_unbounded_wildcards_in_one_sentence(monkeypatch):
+    sentence = "{text:a} and {text:b} and {text:c} and {text:d} over"
+    intents = {"read": {"data": [{"sentences": [sentence]}]}}
+    lists = {"text": {"wildcard": True}}
+    matcher = Matcher(Commands({"language": "en", "intents": intents, "lists": lists}))
+    assert count_steps(monkeypatch, matcher, "and " * 1000) < 10 * 1000
+    slots = matcher.read("One and and two and three and four and five over").slots
+    assert slots == {"a": "One", "b": "and two", "c": "three", "d": "four and five"}
