@@ -25,10 +25,16 @@ def main() -> None:
         sys.stdin.buffer.readline(), type=tuple[str, bytes, list[StageSpec]]
     )
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    # A full collection over spaCy's objects takes 60 ms, so they are put out of its reach.
-    actor = StageActor.start(zmq.Context(), endpoint, identity, specs, on_ready=gc.freeze)
+    actor = StageActor.start(zmq.Context(), endpoint, identity, specs, on_ready=_tidy_memory)
     actor.actor_stopped.wait()
     os._exit(1)
+
+
+def _tidy_memory() -> None:
+    """Put the loaded stages out of the collector's reach, and give back what loading them used."""
+    gc.freeze()  # a full collection over spaCy's objects takes 60 ms
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+        trim(0)
 
 
 def _leave_with_parent() -> None:

@@ -29,7 +29,7 @@ class Neural(Learner):
         self._encoder = _session(files["encoder.onnx"])
         self._context = _session(files["context.onnx"])
         self._tokenizer = Tokenizer.from_str(files["tokenizer.json"].decode())
-        self._encode = lru_cache(2 * CACHE_SIZE)(self._encode_afresh)
+        self._encode = lru_cache(CACHE_SIZE + CACHE_SIZE // 4)(self._encode_afresh)
         self._width = len(self._encode(""))  # the first run also sets the session up
 
     def forget(self) -> None:
@@ -62,7 +62,7 @@ class Neural(Learner):
     def _encode_afresh(self, wording: str) -> Array:
         tokens = inputs.tokenise(self._tokenizer, wording)
         encoding: Array = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})[0][0]
-        return encoding
+        return encoding.copy()  # or the cache would hold on to ONNX's larger buffer
 
     def save(self) -> dict[str, bytes]:
         """Give back the files that it was made from."""
@@ -78,4 +78,6 @@ def _session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session._model_bytes = None  # its copy of the graph, 18 MB, serves only to change providers
+    return session
