@@ -83,9 +83,9 @@ class Commands:
             if isinstance(listed, TextSlotList)
         }
         self.wildcards = {n: shape for n, shape in extras.lists.items() if n not in self.values}
-        listed = parse_sentence(f"({'|'.join(extras.stop_words.split())})").expression
+        listed = [parse_sentence(word).expression for word in extras.stop_words.split()]
         wordings = [wording for values in self.values.values() for wording in values]
-        self.stop_words = frozenset(self.words(listed)).union(*map(str.split, wordings))
+        self.stop_words = frozenset(self.words(*listed)).union(*map(str.split, wordings))
         for expression in (*(rule.expression for rule in self.rules), *self.spot):
             for part in self.walk(expression):
                 if isinstance(part, ListReference) and part.list_name not in extras.lists:
