@@ -69,3 +69,17 @@ class Unfit:
 
     def predict(self, utterance, history):
         return {}
+
+
+def thorough(utterance, history):
+    finished = {"finished": {"yes": 3, "no": 1}}
+    return uptake.Prediction({truth(utterance, history): 1.0}, {"thing": "door"}, finished)
+
+
+def choosy(utterance, history):
+    """Knows only questions, and abstains on the rest."""
+    return {"ask": 1.0} if utterance.text.endswith("?") else None
+
+
+def mute(utterance, history):
+    return None

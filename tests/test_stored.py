@@ -1,9 +1,11 @@
 """What users stored in format 1 opens in every later version. Never regenerate tests/stored/1."""
 
+import pickle
 import shutil
 from pathlib import Path
 
 import uptake
+from uptake.agents.plugin import Plugin
 from uptake.arena import report
 from uptake.arena.results import Results
 from uptake.mail.boxes.base import Query
@@ -38,3 +40,11 @@ def test_an_mbox_with_its_marks_and_drafts(tmp_path):
         "trash": [("Deleted", "")],
         "drafts": [("Re: Kept", "S")],
     }
+
+
+def test_a_fitted_agent_that_uses_a_name_from_where_it_then_lived(tmp_path):
+    # A pickle of `uptake.turns`, which stands in for an agent that imported it.
+    (path := tmp_path / "mine.agent").write_bytes(
+        pickle.dumps(("", b"cuptake.agents.examples\nturns\n."))
+    )
+    assert Plugin(str(path), uptake.BatchTagger(STORED / "model").model).agent is uptake.turns

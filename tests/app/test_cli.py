@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
 import uptake
@@ -133,3 +134,14 @@ def test_a_failed_train_leaves_the_model_whole_and_starts_no_work(toy_model, toy
     assert done.returncode == 1
     assert re.fullmatch(r"uptake: .*bad\.toml: live template 1.*\n", done.stderr)
     assert run("tag", "--model", model, text="Open the door.").startswith("order")
+
+
+@pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
+def test_every_command_has_help(command):
+    assert "Usage" in run(*command.split(), "--help")
+
+
+@pytest.mark.parametrize("arguments", [["train"], ["tag", "--colour"], ["tag", "--deadline", "x"]])
+def test_a_usage_error_is_explained(arguments):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert (result.exit_code, "Usage" in result.output) == (2, True)

@@ -4,10 +4,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import uptake
 from uptake.arena import trials
 from uptake.arena.results import Results
+from uptake.cli.main import app
 
 TESTS = Path(__file__).parents[1]
 FAST = uptake.Settings(agents=("tbl", "linear"))
@@ -186,3 +188,22 @@ def test_a_tiny_corpus_is_raced_but_not_trusted(tmp_path):
     results = hold(corpus, tmp_path / "out", ["tbl"], deadlines_ms=[1000], policies=[])
     assert "too small to rank by" in results.cautions[0]
     assert results.cautions[0] in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_agents_that_abstain_are_calibrated_on_the_votes_that_they_give(
+    toy_model, toy_corpus, tmp_path
+):
+    options = [f"--agent={agent}" for agent in ("tbl", *known("choosy", "mute"))]
+    command = ["calibrate", str(toy_model), str(toy_corpus), f"--out={tmp_path}", *options]
+    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    assert uptake.BatchTagger(tmp_path / "model").model.pool.agents == {"tbl", "choosy"}
+
+
+def test_the_arena_and_evaluate_give_the_same_figures(held, toy_corpus):
+    results, out = held
+    report = uptake.evaluate(out / "model", uptake.Corpus(toy_corpus).split("test"), agents=["tbl"])
+    alone = row(results, "tbl", None)
+    assert (report.accuracy, *report.interval, report.macro_f1, report.ece) == pytest.approx(
+        (alone.accuracy, alone.accuracy_low, alone.accuracy_high, alone.macro_f1, alone.ece)
+    )
+    assert alone.training_s > 0

@@ -57,3 +57,14 @@ def test_a_damaged_frame_is_a_message_or_a_bus_error(sample, place, noise):
     except BusError as error:
         outcome = error
     assert isinstance(outcome, messages.Message | BusError)
+
+
+@pytest.mark.parametrize("header", [b"\xdd\x00\x01\x00\x00", b"\xdf\x00\x01\x00\x00"])
+def test_a_list_or_map_past_the_limit_is_refused_by_its_header(header):
+    with pytest.raises(BusError, match="exceeds max_"):
+        decode(header + bytes(2**18))
+
+
+def test_a_frame_past_the_limit_is_refused():
+    with pytest.raises(BusError, match="the limit is"):
+        decode(encode(Failure("x" * messages.MAX_FRAME_BYTES)))

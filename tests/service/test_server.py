@@ -231,3 +231,68 @@ def test_the_node_client_and_agent(tmp_path):
         ("accept", True),
         ("backchannel", False),
     ]
+
+
+def test_removing_a_key_ends_its_open_connections_and_no_others(tmp_path, peer):
+    server_keys, alice = access.make_keys(tmp_path, "alice")
+    bob = access.make_keys(tmp_path, "bob")[1]
+    with (
+        serving("tcp://127.0.0.1:*", keys=server_keys) as server,
+        uptake.connect(server.address, keys=alice, timeout_s=20) as kept,
+        zmq.Context() as context,
+        access.dial(context, server.address, bob) as removed,
+        access.dial(context, server.address, bob) as observer,
+    ):
+        for socket, name in ((removed, "hello"), (observer, "subscribe"), (observer, "hello")):
+            socket.send(msgpack.packb([1, {"type": name}]))
+        assert all(socket.recv() for socket in (removed, observer))
+        (server_keys / "allowed" / "bob.key").unlink()
+        with removed.get_monitor_socket(zmq.EVENT_DISCONNECTED) as monitor:
+            removed.send(msgpack.packb([1, {"type": "tag", "id": 1, **HELLO}]))
+            assert monitor.poll(20_000)
+            removed.disable_monitor()
+        assert votes(kept)
+        assert not any(socket.poll(100) for socket in (removed, observer))
+
+
+def test_a_server_leaves_the_socket_of_the_one_that_replaced_it(address):
+    with uptake.Server(address=address, agents=["tbl"]) as first:
+        Path(address[6:]).unlink()
+        with serving(address):
+            first.close()
+            with uptake.connect(address) as client:
+                assert votes(client)
+
+
+def test_nbest_lists_on_the_wire_are_read_as_they_are_in_python(server, peer):
+    def ask(key):
+        nbest = [{"text": "yes", key: 0.1}, {"text": "no", key: 0.9}]
+        history = [{"text": "", "speaker": "a", "nbest": [{"text": "Shall I delete it?"}]}]
+        utterance = {"text": "", "speaker": "b", "nbest": nbest}
+        return peer().ask("tag", id=1, utterance=utterance, history=history, time_left=20)
+
+    assert ask("confidence")["tags"][0] == "yes_no_question"
+    assert ask("confidence")["act"] == ask("score")["act"] == "reject"
+    assert (ask("weight")["code"], ask("weight")["id"]) == ("invalid", 1)
+
+
+def test_a_call_may_name_its_policy(server):
+    with uptake.connect(server.address) as client:
+        decision = client.dialogue().tag("hello", deadline_ms=20_000, policy="first")
+    assert (decision.reason, len(decision.votes)) == ("first", 1)
+
+
+def test_a_remote_agents_further_distributions_travel_with_its_vote(address, peer):
+    events = []
+    with serving(address, policy="all", on_event=events.append):
+        agent, client = peer(), peer()
+        agent.send("join", name="ending")
+        agent.ask("hello")
+        client.send("tag", id=1, **HELLO)
+        vote = {
+            "probabilities": {"greeting": 1},
+            "distributions": {"finished": {"yes": 1, "no": 3}},
+        }
+        agent.send("vote", id=agent.receive()["id"], **vote)
+        client.receive()
+    assert events[-1].vote.distributions == {"finished": {"yes": 0.25, "no": 0.75}}
