@@ -22,7 +22,7 @@ _ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest
 
 
 class Learner(ABC):
-    """A fitted model. It is read-only, so any number of threads may ask it."""
+    """A trained agent. It is read-only, so any number of threads may ask it."""
 
     acts: Sequence[str]
 
@@ -42,10 +42,6 @@ class Learner(ABC):
     def act(self, scores: Scores) -> str:
         """Name the best-scoring act."""
         return self.acts[int(scores.argmax())]
-
-    def predict(self, utterance: Utterance, history: History) -> dict[str, float]:
-        """Give each act's probability, before calibration, as a user's agent would."""
-        return dict(zip(self.acts, softmax(self.scores(utterance, history)).tolist(), strict=True))
 
     def __call__(self, utterance: Utterance, history: History) -> RawVote:
         """Vote, as a stage of a pipeline."""

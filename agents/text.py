@@ -1,4 +1,4 @@
-"""One idea of what a word is, for every agent."""
+"""Split text into words, in the same way for every agent."""
 
 import re
 import unicodedata
@@ -47,5 +47,5 @@ def spoken(text: str) -> str:
 
 
 def is_silent(utterance: Utterance) -> bool:
-    """Say whether nobody heard a word."""
+    """Say whether an utterance has no word, in its text or in any hypothesis."""
     return not (_has_words(utterance.text) or any(_has_words(h.text) for h in utterance.nbest))

@@ -28,11 +28,12 @@ QUEUE_LIMIT = 64
 
 
 class StageActor(pykka.ThreadingActor):
-    """Serves requests from its own socket, which only the actor's thread touches.
+    """A pykka actor that serves a pipeline's requests from its own ZeroMQ socket.
 
-    It reads the socket itself, because a pump thread in front of the pykka inbox would double the
-    cost of a round trip. The inbox gets a turn whenever the socket has been idle for a heartbeat.
-    Heartbeats come from the serving loop, so a stage that hangs stops them.
+    Only the actor's thread touches the socket. It reads the socket itself, because a second thread
+    that fed the pykka inbox would double the cost of a round trip. The inbox gets a turn whenever
+    the socket has been idle for a heartbeat. Heartbeats come from the serving loop, so a stage that
+    hangs stops them.
     """
 
     use_daemon_thread = True  # or a hung stage would hang the interpreter's exit

@@ -11,7 +11,10 @@ from uptake.grammars import files
 
 
 class Acts(Struct, frozen=True):
-    """`leaves` are what a tagger may answer. `branches` maps each inner node to its leaves."""
+    """A tag set.
+
+    `leaves` are what a tagger may answer. `branches` maps each inner node to its leaves.
+    """
 
     leaves: tuple[str, ...]
     branches: dict[str, tuple[str, ...]] = {}

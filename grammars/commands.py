@@ -28,7 +28,7 @@ FREE_TEXT = "text"
 
 
 class Wildcard(Struct, frozen=True):
-    """What an open slot may hold. By default, that is any words."""
+    """The shape of an open slot: which words it may hold. By default it holds any."""
 
     most: int = 0  # if set, it is a name: up to this many words, none of them a stop word
     ending: str = ""  # a regular expression for the end of a name's last word
@@ -55,7 +55,10 @@ class GrammarRule:
 
 
 class Commands:
-    """`rules` are in the file's order. `values` maps each closed list's wordings to its values."""
+    """A language's command grammar.
+
+    `rules` are in the file's order. `values` maps each closed list's wordings to its values.
+    """
 
     def __init__(self, source: dict[str, Any]) -> None:
         self.source, self.intents = source, Intents.from_dict(source)

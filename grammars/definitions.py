@@ -14,7 +14,9 @@ FIXED = ("word_count", "act")
 
 
 class Definition(Struct, frozen=True, forbid_unknown_fields=True):
-    """The value is the first match's last group or, with no group, whether there is a match.
+    """One feature of a feature file, defined by a regular expression.
+
+    The value is the first match's last group or, with no group, whether there is a match.
 
     With `top`, only that many of the commonest training values are kept, and the rest are "misc".
     """
@@ -25,7 +27,9 @@ class Definition(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class FeatureSet(Struct, frozen=True, forbid_unknown_fields=True):
-    """`fixed` and `defined` are read from this utterance and `history` before it.
+    """The contents of a feature file.
+
+    `fixed` and `defined` are read from this utterance and from `history` utterances before it.
 
     `include` adds built-in families for both learners, and `include_tree` for the tree alone.
     `weights` scales what Naive Bayes makes of a family, where it would count evidence twice.

@@ -49,7 +49,7 @@ def export(
 
 
 class _Writer:
-    """A part that can't be said is None, and one that is empty is ""."""
+    """Writes templates as JSGF. A part that can't be said is None, and an empty one is ""."""
 
     def __init__(self, commands: Commands, fillers: Fillers, known: Callable[[str], bool]) -> None:
         self._commands, self._fillers, self._known = commands, fillers, known

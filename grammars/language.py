@@ -14,7 +14,10 @@ Rewrite = tuple[str, str]
 
 
 class Turns(Struct, frozen=True, forbid_unknown_fields=True):
-    """Words that shape a turn. Only a `yes` that no `veto` comes with can send or delete."""
+    """The words by which a turn is split, repaired or taken as consent.
+
+    Only a `yes` word with no `veto` word beside it can send or delete.
+    """
 
     yes: list[str]
     no: list[str]
@@ -35,7 +38,10 @@ class Quoting(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Spelling(Struct, frozen=True, forbid_unknown_fields=True):
-    """`letters` count only beside another letter, since "Mike" is a name too."""
+    """The words for spelling an address.
+
+    `letters` count only beside another letter, since "Mike" is a name too.
+    """
 
     symbols: dict[str, str]
     letters: dict[str, str]
@@ -43,7 +49,10 @@ class Spelling(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
-    """docs/languages.md describes each part. A form is rewrites, or names of other forms."""
+    """The contents of a language's mail.toml, which docs/languages.md describes.
+
+    An inflected form is given by rewrite rules, or by the names of other forms.
+    """
 
     link: str
     endings: list[str]

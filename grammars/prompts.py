@@ -19,7 +19,10 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class Prompts:
-    """A prompt is one template, or a full one and a short one. No fact is read as a template."""
+    """A language's prompts.
+
+    A prompt is one template, or a full one and a short one. No fact is ever read as a template.
+    """
 
     def __init__(self, language: str | Path, knowledge: Language) -> None:
         self.path = files.language(language) / "prompts.toml"

@@ -13,7 +13,10 @@ MAX_CONDITIONS = 6
 
 
 class Templates(Struct, frozen=True, forbid_unknown_fields=True):
-    """Every TBL agent has `live`. tbl-parse adds `parse`, and tbl-offline adds `offline`."""
+    """A set of rule templates.
+
+    Every TBL agent has `live`. tbl-parse adds `parse`, and tbl-offline adds `offline`.
+    """
 
     live: list[Template]
     parse: list[Template] = []

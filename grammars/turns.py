@@ -6,7 +6,10 @@ from uptake.grammars import files
 
 
 class TurnCues(Struct, frozen=True, forbid_unknown_fields=True):
-    """The file's comments describe each list. A language without one goes by the acts alone."""
+    """The cue phrases for the turn decisions. The comments in turns.toml describe each list.
+
+    In a language that has no such file, the decisions go by the acts alone.
+    """
 
     interruptions: list[str] = []
     nods: list[str] = []

@@ -6,7 +6,10 @@ from uptake.grammars import files
 
 
 class Words(Struct, frozen=True, forbid_unknown_fields=True):
-    """All in lower case. A language without a file gets none of it, and works less well."""
+    """A language's word lists, in lower case.
+
+    A language without a words.toml has empty lists, and its agents are less accurate.
+    """
 
     clusters: dict[str, list[str]] = {}
     cue_phrases: list[str] = []

@@ -20,7 +20,9 @@ _MOST_WORDS = 10
 
 
 class ParseFeatures:
-    """After Black et al. A feature of the utterance two back is called `name-2`.
+    """The `parse_features` stage, after Black et al.
+
+    A feature of the utterance two back is called `name-2`.
 
     `kept` holds the values that each word-valued feature keeps. Only the best hypothesis is parsed,
     so the others are dropped.

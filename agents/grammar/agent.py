@@ -1,4 +1,4 @@
-"""The grammar's vote: what the utterances that matched the same rule turned out to be."""
+"""The `grammar` agent. A rule votes for the acts that its matches had in training."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -24,7 +24,10 @@ _TRUST, _DOUBT = 20.0, 0.02  # in utterances' worth: for a rule's own act, and f
 
 
 class Grammar(Learner):
-    """`table` has a row for each rule, and a last one for no match, which is all but flat."""
+    """The `grammar` agent.
+
+    `table` has a row of scores for each rule. Its last row is for no match, and is almost flat.
+    """
 
     def __init__(self, acts: Sequence[str], matcher: Matcher, table: Array) -> None:
         check_table(table, len(matcher.commands.rules) + 1, acts)
@@ -64,7 +67,7 @@ class Grammar(Learner):
         self.matcher.read.cache_clear()
 
     def save(self) -> dict[str, bytes]:
-        """Write the grammar itself, so that later edits to it can't skew the table."""
+        """Write the scores and a copy of the grammar, so that later edits can't mismatch them."""
         source = msgspec.json.format(msgspec.json.encode(self.matcher.commands.source))
         return {"commands.json": source, "table.npy": pack_array(self._table)}
 

@@ -21,7 +21,11 @@ def spelling(word: str) -> list[str]:
 
 
 class Weights(RowLearner):
-    """Row 0 is the bias. A known word's row includes its spelling, and any other is spelled."""
+    """An agent that adds up a row of weights for each feature: `linear` or `bayes`.
+
+    Row 0 is the bias. A known word's row includes the weights of its spelling. An unknown word
+    counts by its spelling alone.
+    """
 
     def __init__(self, acts: Sequence[str], names: list[str], weights: Array) -> None:
         self.acts, self.names, self._stored = acts, names, weights

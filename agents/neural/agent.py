@@ -18,10 +18,10 @@ _FILES = ("encoder.onnx", "context.onnx", "tokenizer.json")
 
 
 class Neural(Learner):
-    """Reads the words and speakers of the last few utterances, and none of their acts.
+    """The `neural` agent. It reads the words and speakers of the last few turns, but no acts.
 
-    Texts are encoded one at a time. In a batch they would share a quantisation scale, and an
-    answer would depend on what else had been in the cache.
+    Texts are encoded one at a time. In a batch they would share a quantisation scale, and an answer
+    would depend on what else had been in the cache.
     """
 
     def __init__(self, files: Files, acts: Sequence[str]) -> None:

@@ -16,7 +16,10 @@ _CHUNK = 32
 
 @dataclass(frozen=True)
 class Batch:
-    """`mixing` averages texts into utterances, and `windows` picks utterances for each target."""
+    """The tensors of one training step.
+
+    `mixing` averages texts into utterances, and `windows` picks utterances for each target.
+    """
 
     texts: list[list[int]]  # shortest first
     mixing: Array
@@ -28,7 +31,7 @@ class Batch:
 
 
 class Batches:
-    """A corpus, tokenised once."""
+    """A corpus that is tokenised once, and cut into batches for each epoch."""
 
     def __init__(self, dialogues: Dialogues, tokenise: Callable[[str], list[int]]) -> None:
         flat = [utterance for dialogue in dialogues for utterance in dialogue]

@@ -15,7 +15,7 @@ _TAIL = 16
 
 
 class Role(IntEnum):
-    """What fills a place in the window."""
+    """The speaker of a place in the window, as seen from the utterance being tagged."""
 
     NOBODY = 0  # before the dialogue began
     UNSEEN = 1  # cut off by the edge of a training chunk

@@ -22,7 +22,7 @@ _SIDE_LOSS = 0.3
 
 
 class FineTuner:
-    """The network, its optimiser and its data."""
+    """Trains the network. It holds the network, its optimiser and its data."""
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class FineTuner:
         return encodings
 
     def _surprise(self, scores: Tensor, labels: Tensor) -> Tensor:
-        """Cross-entropy in which every act under an inner node counts as right."""
+        """Give the cross-entropy, counting every act under an inner node as right."""
         right = scores.masked_fill(~self._allowed[labels], -1e4)
         return scores.logsumexp(-1) - right.logsumexp(-1)
 

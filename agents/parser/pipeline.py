@@ -48,7 +48,7 @@ def load(name: str) -> "Language":
 
 
 class Parser:
-    """Fills in the parse of an utterance, and of the last `history` before it."""
+    """The `parser` stage. It parses an utterance, and the last `history` turns before it."""
 
     def __init__(self, name: str, history: int = 0) -> None:
         self._nlp, self._history = load(name), history
@@ -86,7 +86,7 @@ class Parser:
     def parse_many(
         self, sentences: Sequence[str], progress: Callable[[float], None] | None = None
     ) -> dict[str, tuple[Token, ...]]:
-        """Parse texts in bulk, past the cache."""
+        """Parse texts in bulk, without using the cache."""
         distinct = list(dict.fromkeys(sentences))
         parses: dict[str, tuple[Token, ...]] = {}
         for start in range(0, len(distinct), _BATCH):

@@ -22,7 +22,7 @@ _DROPOUT = 0.25
 
 
 class Committee:
-    """Learns from the utterances that are `seen`, and tags them all."""
+    """Trains a committee of rule lists on the utterances that are `seen`, and tags them all."""
 
     def __init__(
         self,

@@ -24,7 +24,10 @@ Families = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Conditions:
-    """`features` is [conditions, MAX_CONDITIONS], padded with -1. `matches` is by utterance."""
+    """A set of conditions for rules, and the utterances that each matches.
+
+    `features` is [conditions, MAX_CONDITIONS], padded with -1. `matches` is by utterance.
+    """
 
     features: Array
     matches: sparse.csr_array

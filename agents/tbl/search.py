@@ -42,7 +42,10 @@ class Candidates:
 
 
 class RuleList:
-    """The rules so far, and the tags that they give. An utterance of weight 0 is tagged unseen."""
+    """A rule list that is being learned, and the tags that it gives so far.
+
+    An utterance of weight 0 is tagged, but not learned from.
+    """
 
     def __init__(self, allowed: Array, weights: Array) -> None:
         self._allowed, self._weights = allowed, weights

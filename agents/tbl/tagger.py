@@ -23,7 +23,10 @@ from uptake.bus.costs import CACHE_SIZE
 
 
 class Rule(msgspec.Struct, frozen=True):
-    """If all of these features are present, set the act. `gain` is what it mended in training."""
+    """A TBL rule: if all of these features are present, set the act.
+
+    `gain` is how many tags it mended in training.
+    """
 
     when: tuple[str, ...]
     act: str
@@ -31,7 +34,7 @@ class Rule(msgspec.Struct, frozen=True):
 
 
 class Cue(msgspec.Struct, frozen=True):
-    """A word string, the entropy in bits of the acts that go with it, and the commonest one."""
+    """A dialogue act cue: a word string, the entropy in bits of its acts, and the commonest."""
 
     words: str
     entropy: float

@@ -25,7 +25,7 @@ def turns(dialogues: Dialogues) -> Iterator[tuple[Utterance, History]]:
 
 
 class Labels:
-    """For each utterance, the acts that count as right: one, or all those under an inner node."""
+    """The true acts of some utterances. A label allows one act, or all under an inner node."""
 
     def __init__(self, dialogues: Dialogues, acts: Acts) -> None:
         self.acts = acts.leaves
@@ -57,7 +57,10 @@ class Labels:
 
 @dataclass(frozen=True)
 class Table:
-    """Features by utterance. `mixed` weighs all hypotheses, and `best` has only the top one."""
+    """A sparse table of features by utterance.
+
+    `mixed` weighs all of an utterance's hypotheses, and `best` has only the top one.
+    """
 
     names: list[str]
     best: sparse.csr_array

@@ -1,4 +1,4 @@
-"""Give training dialogues a live tagger's histories, with predicted and not true acts."""
+"""Give training dialogues the histories of a live tagger, whose acts are predicted, not true."""
 
 from collections.abc import Callable, Iterator, Sequence
 

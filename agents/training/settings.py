@@ -1,4 +1,4 @@
-"""Everything that training can be told. A model's manifest keeps a copy."""
+"""The settings of training. A model's manifest keeps a copy."""
 
 import math
 
@@ -47,7 +47,10 @@ class TblSettings(Struct, frozen=True):
 
 
 class NeuralSettings(Struct, frozen=True):
-    """`encoder` is a Hugging Face name or folder. None picks one for the language."""
+    """The settings of the neural agent.
+
+    `encoder` is a Hugging Face name or folder. None picks one for the language.
+    """
 
     encoder: str | None = None
     epochs: int = 4
@@ -59,7 +62,10 @@ class NeuralSettings(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    """`hierarchy` and `features` are bundled names or files, and `parser` any spaCy pipeline."""
+    """The settings of training.
+
+    `hierarchy` and `features` are bundled names or files, and `parser` is any spaCy pipeline.
+    """
 
     agents: tuple[str, ...] = ("tbl", "linear", "bayes", "tree")
     language: str = "en"

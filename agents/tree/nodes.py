@@ -19,7 +19,10 @@ from uptake.agents.learner import (
 
 
 class Node(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`act` is the commonest of the `count` training utterances here. A leaf has no `test`."""
+    """A node of the decision tree.
+
+    `act` is the commonest of the `count` training utterances here. A leaf has no `test`.
+    """
 
     act: str
     count: int
@@ -29,7 +32,10 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Tree(FeatureLearner):
-    """Node 0 is the root. `leaves` has a row of log probabilities for each node."""
+    """The `tree` agent.
+
+    Node 0 is the root. `leaves` has a row of log probabilities for each node.
+    """
 
     def __init__(self, acts: Sequence[str], nodes: list[Node], leaves: Array) -> None:
         check_table(leaves, len(nodes), acts)

@@ -1,4 +1,4 @@
-"""The arena's corpora: the ways of hearing a test split, folds, and the simulated default."""
+"""The arena's corpora: the ways of reading a test split, folds, and the simulated default."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -16,7 +16,9 @@ _FEW = 200
 
 
 class Row(Struct, frozen=True):
-    """One line-up, on one input, at one deadline. An entrant alone also has a row with none.
+    """The figures of one line-up, on one input, at one deadline.
+
+    An entrant alone also has a row with no deadline.
 
     `policy` is None for an entrant alone. `behind` is its accuracy less that of the best row at
     that deadline, and `p_value` is from a paired bootstrap. Times are of the answers given.
@@ -47,7 +49,7 @@ class Row(Struct, frozen=True):
 
 
 class Entry(Struct, frozen=True):
-    """An entrant alone, given ample time, on the first input.
+    """The details of one entrant alone, given ample time, on the first input.
 
     `adds` is what the pool of all entrants loses without it, with its interval. `reliability` has
     (confidence, accuracy, count) for each bin, and `confusions` (true act, answer, count).
@@ -85,7 +87,10 @@ class Dispute(Struct, frozen=True):
 
 
 class Results(Struct, frozen=True, kw_only=True):
-    """`rates` has the highest requests a second at the longest deadline, after a load run."""
+    """Everything that an arena found.
+
+    After a run under load, `rates` has the highest requests a second at the longest deadline.
+    """
 
     format: int = FORMAT
     corpus: str

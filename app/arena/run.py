@@ -1,4 +1,4 @@
-"""Hold an arena: get the entrants ready, run the trials, and write up what happened."""
+"""Run an arena: get the entrants ready, run the trials, and write up the results."""
 
 from collections.abc import Sequence
 from pathlib import Path

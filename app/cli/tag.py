@@ -63,10 +63,7 @@ def tag(
     def turns() -> Iterator[tuple[str, Utterance]]:
         for row in transcripts.read(path):
             read.append(row)
-            utterance = row.utterance
-            if utterance.nbest:
-                utterance = msgspec.structs.replace(utterance, text=utterance.nbest[0].text)
-            yield row.dialogue, utterance
+            yield row.dialogue, row.utterance
 
     with ExitStack() as stack:
         if deadline is None:

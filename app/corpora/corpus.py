@@ -25,7 +25,10 @@ _PARTS = 10
 
 @dataclass(frozen=True)
 class Corpus:
-    """A folder with train, val and test, or transcripts that are then split 80:10:10 by dialogue.
+    """A labelled corpus.
+
+    It is a folder with train, val and test, or transcripts that are then split 80:10:10 by
+    dialogue.
 
     `spoken` strips case and punctuation, and `asr` puts the n-best list in place of the text. With
     `acts`, a label from outside that hierarchy is refused.

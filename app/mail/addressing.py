@@ -11,7 +11,10 @@ _LONGEST = 254
 
 
 class Addresser:
-    """Knows those who have written to the user, and those whom the user has written to."""
+    """Finds out whom a message is for.
+
+    It knows the people who have written to the user, and those whom the user has written to.
+    """
 
     def __init__(self, finder: Finder, spelling: Spelling) -> None:
         self._finder, self._spelling = finder, spelling

@@ -32,7 +32,9 @@ _NODS = ("backchannel", "accept", "thanks", "unclear")
 
 @dataclass(frozen=True)
 class Response:
-    """`text` is what to say, and is empty if the assistant should just go on talking.
+    """The assistant's reply to one turn.
+
+    `text` is what to say. It is empty if the assistant should just go on talking.
 
     `state` is the dialogue state that now holds, `moves` are how the turn was understood, and
     `says` are the prompts behind the text.
@@ -45,14 +47,14 @@ class Response:
     ended: bool = False
 
     def as_turn(self) -> Utterance:
-        """Give it as a transcript's turn, whose act is the name of its last prompt."""
+        """Give the response as a transcript's turn, whose act is the name of its last prompt."""
         return Utterance(self.text[-MAX_CHARACTERS:], "system", self.says[-1].prompt, given=True)
 
 
 class MailAssistant:
     """One user's dialogue with one mailbox. Use it from one thread at a time.
 
-    docs/mail.md describes the options. What it opens itself, it closes.
+    docs/mail.md describes the options. It closes the mailbox and the recogniser if it opened them.
     """
 
     def __init__(
@@ -113,11 +115,11 @@ class MailAssistant:
         return self._respond(self._manager.hear(moves), tuple(moves))
 
     def reminder(self) -> str:
-        """Word the question that is still open, if any, for a voice that has fallen silent."""
+        """Give the question that is still open, if any, to repeat to a user who is silent."""
         return self._word(self._manager.open_question())
 
     def unsent(self) -> str:
-        """Word the dictated text that would be lost if the dialogue ended now."""
+        """Give the dictated text that would be lost if the dialogue ended now."""
         drafts = self._manager.writer.drafts
         lost = [draft for draft in drafts if draft.pieces and draft.saved != draft.text]
         return self._word([Say("unsent", draft=draft) for draft in lost])

@@ -1,4 +1,4 @@
-"""The flows that only listen: list, read, move about, and pick out a message."""
+"""The flows that change nothing: list, read, move between messages, and pick one out."""
 
 from collections import deque
 
@@ -14,7 +14,10 @@ _GO_ON = frozenset(("accept", "reject", "backchannel", "continue", "unclear", "t
 
 
 class Browser:
-    """Positions count in the list as it was when it was made, whatever comes or goes later."""
+    """Keeps the present list of messages and the place in it, and runs the reading flows.
+
+    Positions count in the list as it was when it was made, whatever arrives or leaves later.
+    """
 
     def __init__(self, mailbox: Mailbox, finder: Finder, language: Language) -> None:
         self._mailbox, self._finder, self._language = mailbox, finder, language

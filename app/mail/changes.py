@@ -22,7 +22,10 @@ Undo = Callable[[], Say]
 
 
 class Changes:
-    """`undoable` has a way back from each of the latest changes, the newest last."""
+    """Runs the flows that change messages.
+
+    `undoable` has a way to undo each of the latest changes, the newest last.
+    """
 
     def __init__(self, mailbox: Mailbox, browser: Browser) -> None:
         self._mailbox, self._browser = mailbox, browser

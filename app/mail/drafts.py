@@ -21,7 +21,11 @@ _MESSAGE_ID = re.compile(r"<[\w.$%+=/!#&*~-]{1,250}@[\w.-]{1,200}>", re.ASCII)
 
 @dataclass(eq=False)
 class Draft:
-    """`kind` is reply, forward or compose. The first two keep the original, in case it vanishes."""
+    """A message that is being written.
+
+    `kind` is reply, forward or compose. The first two keep a copy of the original, in case it
+    leaves the mailbox.
+    """
 
     kind: str
     to: Person

@@ -26,7 +26,10 @@ _SKILLED = 4  # commands in a row that were understood
 
 
 class Manager:
-    """`state` names the grammar for the next turn. `skilled` asks for the short prompts."""
+    """The dialogue manager of one dialogue.
+
+    `state` names the grammar for the next turn. `skilled` asks for the short prompts.
+    """
 
     def __init__(
         self,

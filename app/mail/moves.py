@@ -44,7 +44,9 @@ class Say:
 
 @dataclass(frozen=True)
 class Question:
-    """A wait for one of the acts in `takes`. It is put again after any aside.
+    """A question of the assistant's, which waits for one of the acts in `takes`.
+
+    It is asked again after any aside.
 
     `about` is the act that a yes would allow. An `offer` gives way to an act that is waiting its
     turn. `dropped` is said if the user turns to something else.
@@ -59,7 +61,7 @@ class Question:
 
 
 class Unable(Exception):
-    """Ends a flow with an explanation."""
+    """An exception that ends a flow, with the prompt that explains why."""
 
     def __init__(self, prompt: str, **facts: Any) -> None:
         self.say = Say(prompt, **facts)

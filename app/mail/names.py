@@ -21,7 +21,7 @@ _parts = re.compile(r"[^\W\d_]{2,}").findall
 
 @dataclass(frozen=True)
 class Match:
-    """The people who fit equally well, how well, and the words that named them."""
+    """The people who best fit some words, how well they fit, and the words that named them."""
 
     people: list[Person]
     score: float
@@ -29,7 +29,7 @@ class Match:
 
 
 class Directory:
-    """People, by the sounds of their names and addresses."""
+    """An index of people, by the sounds of their names and addresses."""
 
     def __init__(self, people: Sequence[Person], language: Language) -> None:
         self._language, self._people = language, people
@@ -47,7 +47,7 @@ class Directory:
         self._known = list(self._bearers)
 
     def match(self, heard: Sequence[str], least: float) -> Match | None:
-        """Find who is meant. Each further word that fits counts for its bearer."""
+        """Find who is meant. A person counts for more with each further word that fits them."""
         for person in self._people if any("@" in word for word in heard) else ():
             if person.address in heard:
                 return Match([person], 1.0, frozenset([person.address]))
@@ -89,7 +89,7 @@ class Directory:
 
 
 class Subjects:
-    """The words of the recent subjects."""
+    """An index of the words in the recent subjects."""
 
     def __init__(self, subjects: Iterable[str], language: Language) -> None:
         self._language = language

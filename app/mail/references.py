@@ -19,7 +19,7 @@ _MOST_WORDS = 6
 
 @dataclass(frozen=True)
 class Search:
-    """A query, the keys that it found, and how to speak of it."""
+    """A query, the keys that it found, and the facts by which to describe it."""
 
     query: Query
     keys: list[str] = field(compare=False)
@@ -30,7 +30,10 @@ class Search:
 
 
 class Finder:
-    """A slot is believed readily. A word outside any slot must fit a name or subject closely."""
+    """Finds the messages and people that a move refers to.
+
+    A slot's value may fit a name or subject loosely. A word outside any slot must fit closely.
+    """
 
     def __init__(
         self,
@@ -141,7 +144,7 @@ class Finder:
         return (yield from self.choose(match, options))
 
     def _topics(self, heard: Sequence[str], folder: str, cued: bool) -> list[tuple[str, ...]]:
-        """List the sets of words to look for in subjects, the most exacting first."""
+        """List the sets of words to look for in subjects, the strictest first."""
         heard = [word for word in heard if cued or len(word) > 3][:_MOST_WORDS]
         if not heard:
             return []

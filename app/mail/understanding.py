@@ -25,7 +25,11 @@ _AFTER_YES = ("next", "previous", "continue", "goodbye", "thanks")
 
 
 class Understanding:
-    """Every act comes from the recogniser. The grammar has the last word only for safety's sake."""
+    """Turns the user's words into moves.
+
+    Every act comes from the recogniser. The grammar overrules it only to guard dictation and
+    consent.
+    """
 
     def __init__(self, matcher: Matcher, turns: Turns, tag: Tag) -> None:
         self._matcher, self._turns, self._tag = matcher, turns, tag
@@ -168,7 +172,7 @@ def _find(phrases: Sequence[str], heard: Sequence[Word]) -> Iterator[tuple[int, 
 
 
 def _state_after(move: Move, state: str) -> str:
-    """After a no, the rest of the turn is still an answer to the question."""
+    """Give the state for the rest of a turn. After a no, that still answers the question."""
     return state if move.act == "reject" else "browsing"
 
 

@@ -20,7 +20,11 @@ _REVIEW = YES_OR_NO | {"send", "continue", "save", "correct", "spell", "cancel",
 
 
 class Writer:
-    """`drafts` are those that are neither sent nor saved. They outlast a change of subject."""
+    """Runs the flows that write mail.
+
+    `drafts` are those that are neither sent nor saved. They are kept when the user turns to
+    something else.
+    """
 
     def __init__(
         self,
@@ -133,7 +137,10 @@ class Writer:
                 draft.pieces.append(plain(text))
 
     def _review(self, draft: Draft) -> Flow[None]:
-        """Only a plain yes straight after the read-back sends, and it sends once."""
+        """Read the draft back, and act on the answer.
+
+        Only a plain yes straight after the read-back sends, and it sends once.
+        """
         read_back = True
         while True:
             say = Say("read_back" if read_back else "what_to_change", draft=draft)
@@ -201,7 +208,7 @@ class Writer:
         return Say(prompt)
 
     def _send(self, draft: Draft) -> Flow[bool]:
-        """Says whether the draft is done with."""
+        """Send the draft, and say whether it is now finished with."""
         if not (self._outbox and self._sender):
             yield self._save(draft, "saved_for_want_of_server")
             return True

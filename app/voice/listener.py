@@ -16,7 +16,11 @@ class Recognizing(Protocol):
 
 
 class Listener:
-    """A pipeline must not stall or stop for want of a decision, so some transcripts get None."""
+    """Follows one conversation for an adapter, and tags its transcripts.
+
+    A pipeline must not stall or stop for want of a decision, so a transcript that is refused gets
+    None.
+    """
 
     def __init__(self, recognizer: Recognizing, deadline_ms: float = DEADLINE_MS) -> None:
         checked_deadline(deadline_ms)
@@ -48,5 +52,5 @@ class Listener:
 
 
 def only_nods(decision: Decision | None) -> bool:
-    """Say whether the system may talk on. In doubt it may not."""
+    """Say whether a transcript is only a nod, so that the system may talk on. In doubt it isn't."""
     return decision is not None and decision.takes_floor is False

@@ -21,7 +21,10 @@ _TRANSCRIPTS = (
 
 
 class UptakeAgent(Agent):
-    """An Agent, or a base for yours. `decision` is on the user's latest turn."""
+    """A LiveKit Agent that talks on through nods. Use it as it is, or as a base for yours.
+
+    `decision` is the Decision on the user's latest turn.
+    """
 
     def __init__(
         self, recognizer: Recognizing, *, deadline_ms: float = DEADLINE_MS, **options: Any
@@ -34,7 +37,7 @@ class UptakeAgent(Agent):
     async def stt_node(
         self, audio: AsyncIterable[rtc.AudioFrame], model_settings: ModelSettings
     ) -> AsyncIterator[stt.SpeechEvent]:
-        """Pass the transcripts on, but for nods while the agent talks."""
+        """Pass the transcripts on, except for nods while the agent talks."""
         async for event in Agent.default.stt_node(self, audio, model_settings):
             if event.type not in _TRANSCRIPTS or not await self._withholds(event):
                 yield event

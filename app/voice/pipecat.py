@@ -56,9 +56,10 @@ class DialogueActTagger(FrameProcessor):
 
 
 class FloorTurnStartStrategy(BaseUserTurnStartStrategy):
-    """While the bot talks, only words that take the floor start a turn. Use it as the only one.
+    """A strategy that starts the user's turn only on words that take the floor.
 
-    When the bot is silent, any speech does. It uses a DialogueActTagger's decision if there is one.
+    Use it as the only start strategy. When the bot is silent, any speech starts a turn. It uses a
+    DialogueActTagger's decision if there is one.
     """
 
     def __init__(

@@ -20,7 +20,9 @@ IDLE_S = 300.0
 
 
 class MailService:
-    """Home Assistant connects anew for each turn, and names the conversation in its context.
+    """The mail assistant as a Wyoming service.
+
+    Home Assistant connects anew for each turn, and names the conversation in its context.
 
     `begin` makes the assistant for a new conversation. Turns are taken one at a time, so the
     assistants may share a mailbox.

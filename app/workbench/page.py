@@ -23,7 +23,7 @@ _FIELD = "outlined dense"
 
 
 class Page:
-    """One browser tab. `lock` keeps the tabs from using the session at the same time."""
+    """The page in one browser tab. `lock` keeps tabs from using the session at the same time."""
 
     def __init__(self, session: Session, lock: asyncio.Lock, corpus: str) -> None:
         self._session, self._lock, self._step, self._done = session, lock, "", 0.0

@@ -3,6 +3,7 @@
 It uses the bundled model and SwDA's text. Keep the machine quiet. Linux only, for /proc.
 """
 
+import json
 import logging
 import os
 import subprocess
@@ -25,7 +26,7 @@ from uptake.agents.parser.pipeline import Parser
 from uptake.agents.training.examples import turns
 from uptake.evaluation.report import Run
 
-FAST = ["tbl", "linear"]
+FAST, PAPERS = ["tbl", "linear"], ["tbl", "bayes", "tree"]
 FAULTS = [f"{Path('tests/faulty.py').resolve()}:{name}" for name in ("hung", "spinning")]
 UPTAKE = Path(sys.executable).with_name("uptake")
 
@@ -39,11 +40,17 @@ def timed(call: Callable[..., object], *arguments: object) -> tuple[float, objec
     return 1000 * (perf_counter() - start), result
 
 
+def by_fast_agents(decision: uptake.Decision) -> bool:
+    """Say whether no slow agent was asked."""
+    return not decision.missed and all(vote.agent in FAST for vote in decision.votes)
+
+
 def overhead(data: Path, test: Dialogues) -> Rows:
     """Time confident fast answers and the bare socket, taking turns a dialogue at a time."""
     times: dict[str, list[float]] = {"bare ipc round trip": []}
     cases = {place: (place, None) for place in ("inline", "thread", "process")}
-    cases |= {f"{place}, tbl alone": (place, ["tbl"]) for place in ("inline", "thread")}
+    for name, agents in (("tbl alone", ["tbl"]), ("the papers' line-up", PAPERS)):
+        cases |= {f"{place}, {name}": (place, agents) for place in ("inline", "thread")}
     for name, (place, agents) in cases.items():
         with (
             echo.round_trip() as ask,
@@ -56,12 +63,31 @@ def overhead(data: Path, test: Dialogues) -> Rows:
                 recognizer.settle()
                 tag = recognizer.dialogue().tag
                 results = [timed(tag, turn.text, turn.speaker) for turn in dialogue]
-                sure = [ms for ms, d in results if d.confidence > 0.9 and len(d.votes) <= 2]
+                sure = [ms for ms, d in results if d.confidence > 0.9 and by_fast_agents(d)]
                 times.setdefault(name, []).extend(sure)
                 recognizer.settle()
     bare = np.median(times["bare ipc round trip"])
     for name, each in times.items():
         yield [name, f"{1000 * np.median(each):.0f}", f"{np.median(each) / bare:.2f}"]
+
+
+def footprint(data: Path, test: Dialogues) -> Rows:
+    """Time a Recognizer's start in a fresh process, and add up the memory of all its processes."""
+    cases = {
+        "default": {},
+        "every actor started": {"policy": "all"},
+        "the papers' line-up": {"agents": PAPERS},
+    }
+    said = [turn.text for d in uptake.Corpus(data / "mrda").split("val") for turn in d][:10_000]
+
+    def run(options: dict[str, object], texts: list[str]) -> list[float]:
+        command = [sys.executable, "-m", "scripts.benchmarks.footprint", json.dumps(options)]
+        return json.loads(subprocess.check_output(command, input=json.dumps(texts).encode()))
+
+    starts = np.median([[run(options, []) for options in cases.values()] for _ in range(5)], 0)
+    for (name, options), (seconds, fresh, _) in zip(cases.items(), starts, strict=True):
+        share, used = seconds / starts[1][0], run(options, said)[2]
+        yield [name, f"{seconds:.2f}", f"{share:.2f}", f"{fresh:.0f}", f"{used:.0f}"]
 
 
 @contextmanager
@@ -195,6 +221,7 @@ def commands(data: Path, test: Dialogues) -> Rows:
 
 PARTS = {
     "overhead": (overhead, ["", "Median µs", "Times the socket"]),
+    "footprint": (footprint, ["", "Seconds", "Share of every actor's", "MB", "MB after use"]),
     "deadlines": (deadlines, ["", "Deadline, ms", "On time", "Slow votes in", "No time to ask"]),
     "policies": (policies, ["", "Accuracy", "On time", "Median ms", "p99 ms", "CPU ms"]),
     "parsing": (parsing, ["", "Median ms", "Times Uptake's"]),

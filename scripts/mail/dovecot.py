@@ -70,7 +70,10 @@ service imap-login {{
 
 @dataclass(frozen=True)
 class Dovecot:
-    """Anyone may log in with PASSWORD. Trash and Sent have Finnish names. There is no Drafts."""
+    """A running Dovecot.
+
+    Anyone may log in with PASSWORD. Trash and Sent have Finnish names. There is no Drafts.
+    """
 
     port: int
     tls_port: int

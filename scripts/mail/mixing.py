@@ -51,7 +51,7 @@ _BARE = 0.2  # of utterances that could stand alone, those with no state and no 
 
 
 class Mixer:
-    """`split` is train, or val, which has a held-out twentieth of the real train parts."""
+    """Builds one split of the corpus: train, or val, a held-out twentieth of the real parts."""
 
     def __init__(self, data: Path, language: str, split: str) -> None:
         self._language, self._scale = language, 1.0 if split == "train" else 0.1

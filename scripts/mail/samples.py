@@ -41,7 +41,7 @@ class Frame:
 
 
 class Sampler:
-    """Slots are filled with names and topics from the train parts."""
+    """Samples the command grammar, and fills its slots with the train parts' names and topics."""
 
     def __init__(
         self, commands: Commands, language: Language, sources: Sources, rng: Random

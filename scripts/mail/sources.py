@@ -15,7 +15,10 @@ _TOPICS = ("event_name", "list_name", "news_topic", "food_type", "place_name", "
 
 
 class Sources:
-    """`rows` has (text, act). `names` and `topics` are what the annotated slots held."""
+    """A language's real requests.
+
+    `rows` has (text, act). `names` and `topics` are what the annotated slots held.
+    """
 
     def __init__(self, data: Path, language: str, locale: str, matcher: Matcher) -> None:
         labels = tomllib.loads(Path(__file__).with_name("labels.toml").read_text("utf-8"))

@@ -2,6 +2,7 @@ import pytest
 
 import uptake
 from tests.conftest import toy_rows
+from uptake.agents.learner import softmax
 from uptake.agents.neural.agent import Neural
 from uptake.bus.values import HISTORY, Hypothesis, Utterance
 from uptake.recognition import catalogue
@@ -67,7 +68,9 @@ def test_it_reads_neither_acts_nor_names():
 
 def test_hypotheses_count_by_their_scores():
     def thanks(score):
-        nbest = (Hypothesis("tank pipeline", 1 - score), Hypothesis("thank you", score))
-        return fresh().predict(Utterance("tank pipeline", nbest=nbest), ())["thanks"]
+        nbest = (Hypothesis("tank crew", 1 - score), Hypothesis("thank you", score))
+        agent = fresh()
+        shares = softmax(agent.scores(Utterance("tank crew", nbest=nbest), ()))
+        return shares[agent.acts.index("thanks")]
 
     assert thanks(0.0) < thanks(0.3) < thanks(0.5)

@@ -85,7 +85,7 @@ def test_the_compiled_committee_tags_as_its_rule_lists_do(corpus, search):
             [rule.act for rule in member if {*rule.when} <= {*utterance.features}][-1]
             for member in tagger.members
         ]
-        assert sum(tagger.predict(utterance, ()).values()) == pytest.approx(1)
+        assert np.isfinite(tagger.scores(utterance, ())).all()
 
 
 @given(corpora, st.integers(1, 5))

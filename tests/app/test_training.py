@@ -34,7 +34,7 @@ def test_tagging_reads_neither_true_acts_nor_the_future(toy_model, toy_corpus):
     tagger = uptake.BatchTagger(toy_model)
     whole = list(tagger.tag(turns))
     assert list(tagger.tag((name, replace(turn, act="ask")) for name, turn in turns)) == whole
-    assert list(tagger.tag(turns[:3])) == whole[:3]
+    assert list(tagger.tag(turns[:-1])) == whole[:-1]
 
 
 def test_training_histories_hold_guesses_and_not_the_truth():

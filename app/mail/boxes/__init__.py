@@ -1,1 +1,1 @@
-"""Mailboxes, and the way out for mail that is sent."""
+"""The kinds of mailbox, and the sending of mail."""

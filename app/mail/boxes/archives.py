@@ -1,8 +1,4 @@
-"""An mbox, or a folder of .eml files. Their files are only ever read.
-
-What the user deletes or marks is noted in `uptake-marks.json`, and drafts and sent mail are new
-.eml files in `Drafts` and `Sent`. These go in the .eml folder, or in `NAME.uptake` beside an mbox.
-"""
+"""Mailboxes in an mbox or a folder of .eml files. Those files are only ever read."""
 
 import hashlib
 import mmap
@@ -97,7 +93,7 @@ class _Archive(Indexed):
 
 
 class EmlFolder(_Archive):
-    """A message's key is its file's name."""
+    """A mailbox that is a folder of .eml files. A message's key is its file's name."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, path)
@@ -107,7 +103,11 @@ class EmlFolder(_Archive):
 
 
 class Mbox(_Archive):
-    """A message's key is a digest of its main headers, so it outlasts the file's rewriting."""
+    """A mailbox in an mbox file.
+
+    A message's key is a digest of its main headers, so it stays the same when the file is
+    rewritten.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, path.with_name(f"{path.name}.uptake"))

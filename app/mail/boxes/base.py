@@ -1,4 +1,4 @@
-"""What the assistant needs of a mailbox. A message is named by its folder and a lasting key."""
+"""The interface of a mailbox. A message is named by its folder and by a key that doesn't change."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ RECENT = 1000
 
 
 class MailError(UptakeError):
-    """Something that the user must be told. `prompt` names the spoken explanation."""
+    """A fault of the mailbox that the user must be told of. `prompt` names the explanation."""
 
     def __init__(self, prompt: str, detail: str = "") -> None:
         super().__init__(detail or prompt.replace("_", " "))
@@ -26,7 +26,7 @@ class MailError(UptakeError):
 
 
 class Person(Struct, frozen=True, order=True, gc=False):
-    """`name` is the address where a header gives no other."""
+    """A correspondent. `name` is the address if the header gives no name."""
 
     name: str
     address: str
@@ -44,7 +44,7 @@ class Envelope(Struct, frozen=True):
 
 
 class Query(Struct, frozen=True):
-    """Messages from any of `addresses`, whose subject has all of `words`, in a range of days."""
+    """A search: for mail from any of `addresses`, with all `words` in its subject, on some days."""
 
     folder: str = INBOX
     addresses: tuple[str, ...] = ()
@@ -55,7 +55,10 @@ class Query(Struct, frozen=True):
 
 
 class Mailbox(ABC):
-    """Only `move`, `flag` and `store` change anything. Any method may raise MailError."""
+    """The interface of every mailbox.
+
+    Only `move`, `flag` and `store` change anything. Any method may raise MailError.
+    """
 
     @abstractmethod
     def find(self, query: Query) -> list[str]:
@@ -94,7 +97,7 @@ class Mailbox(ABC):
         """Add a message to Drafts or Sent."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of any connection."""
+        """Close any connection."""
 
     def envelope(self, folder: str, key: str) -> Envelope:
         """Describe one message, which must still be there."""
@@ -104,7 +107,7 @@ class Mailbox(ABC):
 
 
 class Outbox(Protocol):
-    """Somewhere to send mail."""
+    """The interface for sending mail."""
 
     def send(self, message: bytes, sender: str, recipient: str) -> None:
         """Send once. Raises MailError, whose prompt is `maybe_sent` if the outcome is unknown."""

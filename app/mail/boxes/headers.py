@@ -26,7 +26,10 @@ _LATEST = 4e9  # seconds. A later date is junk, and too late for some platforms
 
 
 class Head(Struct, frozen=True, gc=False):
-    """`time` is 0 where the date can't be read. `flags` are those of an mbox's Status headers."""
+    """The headers that a listing needs.
+
+    `time` is 0 where the date can't be read. `flags` are those of an mbox's Status headers.
+    """
 
     sender: Person
     to: bytes

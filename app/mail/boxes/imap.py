@@ -33,7 +33,10 @@ _HINTED = 200
 
 
 class Imap(Mailbox):
-    """Folders are opened read-only except to change them, and bodies are fetched with PEEK."""
+    """A mailbox on an IMAP server.
+
+    Folders are opened read-only except to change them, and bodies are fetched with PEEK.
+    """
 
     def __init__(self, server: Account) -> None:
         """Connect and log in. Raises MailError."""
@@ -150,7 +153,7 @@ class Imap(Mailbox):
         self._forget(folder)
 
     def close(self) -> None:
-        """Hang up."""
+        """Close the connection."""
         self._session.close()
 
     def _uid(self, folder: str, key: str, write: bool = False) -> str:

@@ -18,7 +18,10 @@ from uptake.mail.boxes.servers import TIMEOUT_S, Account, verifying
 
 
 class Session:
-    """`validity` is the open folder's UIDVALIDITY. When that changes, its old UIDs mean nothing."""
+    """A logged-in connection, and the folder that it has open.
+
+    `validity` is the open folder's UIDVALIDITY. When that changes, its old UIDs mean nothing.
+    """
 
     def __init__(self, server: Account) -> None:
         self._server = server
@@ -30,7 +33,7 @@ class Session:
 
     @contextmanager
     def client(self) -> Iterator[imaplib.IMAP4]:
-        """Give the connection, and turn its failures into spoken errors."""
+        """Give the connection, and turn its failures into MailErrors."""
         try:
             yield (self._box or self._connect()).client
         except ssl.SSLCertVerificationError as error:
@@ -74,7 +77,7 @@ class Session:
             return checked(client.uid(command, *arguments))
 
     def close(self) -> None:
-        """Hang up. IMAP's CLOSE would expunge, so it is never sent."""
+        """Close the connection. IMAP's CLOSE would expunge, so it is never sent."""
         box, self._box, self._open = self._box, None, None
         if box:
             with suppress(OSError):
@@ -117,7 +120,7 @@ class Session:
 
 
 def checked(response: tuple[str, list[Any]]) -> list[Any]:
-    """Give a command's data, unless the server said no."""
+    """Give a command's data, or raise if the server refused the command."""
     if response[0] != "OK":
         raise MailError("server_refused")
     return response[1]

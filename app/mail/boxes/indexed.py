@@ -41,7 +41,10 @@ class _Folder:
 
 
 class Indexed(Mailbox):
-    """A message keeps its key when it moves, and its headers are read once."""
+    """The base of the local mailboxes, which keeps their index.
+
+    A message keeps its key when it moves, and its headers are read once.
+    """
 
     def __init__(self) -> None:
         self._heads: dict[str, Head] = {}
@@ -86,7 +89,7 @@ class Indexed(Mailbox):
         ]
 
     def people(self, folder: str, hint: str = "") -> Sequence[Person]:
-        """List everyone, the most recent first. A hint can add nobody to that."""
+        """List everyone, the most recent first. That is complete, so `hint` isn't needed."""
         return [] if hint else self._folder(folder).people
 
     def subjects(self, folder: str) -> list[str]:
@@ -133,7 +136,7 @@ class Indexed(Mailbox):
 
 @contextmanager
 def file_errors() -> Iterator[None]:
-    """Turn the file system's errors into spoken ones."""
+    """Turn the file system's errors into MailErrors."""
     try:
         yield
     except FileNotFoundError as error:
@@ -143,10 +146,7 @@ def file_errors() -> Iterator[None]:
 
 
 def stamp(path: Path) -> Hashable:
-    """Give a file's or folder's version.
-
-    A second change within one tick of the clock would leave the same time, so it waits that out.
-    """
+    """Give a value that changes whenever a file or folder does."""
     try:
         if 0 <= (age := time.time() - path.stat().st_mtime) < _CLOCK_TICK_S:
             time.sleep(_CLOCK_TICK_S - age)

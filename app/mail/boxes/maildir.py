@@ -12,7 +12,10 @@ _INFO = ":2,"
 
 
 class Maildir(Indexed):
-    """Every change is one rename, so a message is never in two places or in none."""
+    """A mailbox in a Maildir.
+
+    Every change is one rename, so a message is never in two places or in none.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -24,7 +27,7 @@ class Maildir(Indexed):
         return read_whole(self._file(folder, key))
 
     def move(self, folder: str, key: str, to: str) -> str:
-        """Keep the file's name and subfolder, so that moving it back leaves no trace."""
+        """Move a message. It keeps its name and subfolder, so moving it back leaves no trace."""
         source = self._file(folder, key)
         name, moved = source.name, key
         while moved in self._folder(to).flags:  # a copy is there already, and must stay

@@ -25,7 +25,7 @@ class Held:
 
 
 class Memory(Indexed):
-    """`held` has every message by its key."""
+    """A mailbox in memory. `held` has every message by its key."""
 
     def __init__(self, messages: Iterable[tuple[bytes, str]] = ()) -> None:
         super().__init__()
@@ -110,7 +110,7 @@ class Demo(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Rehearsal(Mailbox):
-    """Reads a real mailbox, and only pretends to change it."""
+    """A mailbox that reads a real one, and only pretends to change it."""
 
     def __init__(self, real: Mailbox) -> None:
         self._real = real

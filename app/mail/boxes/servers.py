@@ -1,4 +1,4 @@
-"""Where a mail server is, and how it may be spoken to. IMAP and SMTP share these rules."""
+"""The account on a mail server, and the rules for connecting that IMAP and SMTP share."""
 
 import ipaddress
 import ssl
@@ -16,7 +16,11 @@ AskPassword = Callable[["Account"], str]
 
 @dataclass(frozen=True)
 class Account:
-    """With `tls`, the connection starts encrypted. Without, it must turn so by STARTTLS."""
+    """A user's account on an IMAP or SMTP server.
+
+    With `tls`, the connection starts encrypted. Without it, the connection must switch to
+    encryption by STARTTLS.
+    """
 
     protocol: str
     tls: bool

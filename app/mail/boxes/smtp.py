@@ -9,7 +9,7 @@ from uptake.mail.boxes.servers import TIMEOUT_S, Account, verifying
 
 
 class Smtp:
-    """Each message gets a fresh connection, and is never retried."""
+    """An outbox that sends by SMTP. Each message gets a fresh connection, and is never retried."""
 
     def __init__(self, server: Account) -> None:
         self._server = server

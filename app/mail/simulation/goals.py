@@ -18,10 +18,13 @@ Acceptable = Callable[[str, str], bool]
 
 @dataclass
 class Goal:
-    """`move` is how the user first asks. It refers to `focus` as "it", if that is set.
+    """One thing that the simulated user wants done.
 
-    With `refuses`, the user changes its mind at the read-back, and wants nothing to happen.
-    `heard` and `spoken` gather what the assistant has said since the goal began.
+    `move` is how the user first asks for it. The user calls the message in `focus` "it", if that is
+    set.
+
+    With `refuses`, the user changes its mind at the read-back, and wants nothing to happen. `heard`
+    and `spoken` gather what the assistant has said since the goal began.
     """
 
     move: str

@@ -16,7 +16,10 @@ _MOST = 0.8
 
 
 class Channel:
-    """Any word may be lost, a negation too. The wrong words come from `vocabulary` and `common`."""
+    """A simulated speech recogniser, which mishears some words.
+
+    Any word may be lost, a negation too. The wrong words come from `vocabulary` and `common`.
+    """
 
     def __init__(self, rate: float, vocabulary: Iterable[str], common: Sequence[str]) -> None:
         if not 0 <= rate <= _MOST:

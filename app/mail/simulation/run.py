@@ -33,7 +33,10 @@ TODAY = date(2025, 3, 12)  # fixed, so that a seed gives the same dialogues on a
 
 @dataclass
 class Played:
-    """One dialogue. A user's turn has its true act, with what was heard as its one hypothesis."""
+    """The record of one dialogue.
+
+    A user's turn has its true act, with what was heard as its one hypothesis.
+    """
 
     turns: list[Utterance] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
@@ -44,7 +47,10 @@ class Played:
 
 
 class Score(Struct, frozen=True, kw_only=True):
-    """Successes are shares of the goals, and `mean_turns` counts the user's turns in a dialogue."""
+    """The figures for some simulated dialogues.
+
+    Successes are shares of the goals, and `mean_turns` counts the user's turns in a dialogue.
+    """
 
     goals: int
     task_success: float
@@ -89,7 +95,10 @@ class SimulationReport(Score, frozen=True, kw_only=True):
 
 
 class Simulator:
-    """A language's user, mailbox and noise. `wording` and `demo` replace the language's own."""
+    """Holds dialogues between a language's simulated user and the assistant, under noise.
+
+    `wording` and `demo` replace the language's own.
+    """
 
     def __init__(
         self,

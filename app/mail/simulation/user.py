@@ -46,7 +46,7 @@ Talk = Generator[UserTurn, Response, None]
 
 
 class User:
-    """`talk` yields turns, and is sent the responses."""
+    """The simulated user in one dialogue. `talk` yields its turns, and is sent the responses."""
 
     def __init__(
         self, world: World, wording: Wording, rng: Random, today: date, acceptable: Acceptable
@@ -109,7 +109,7 @@ class User:
         return "read_topic" if goal.move == "read_position" and not listed else goal.move
 
     def _answer(self, goal: Goal) -> tuple[str | None, bool]:
-        """Give the move that answers the assistant, if it is on the path, and whether it erred."""
+        """Choose the move that answers the assistant, if there is one, and say if it erred."""
         prompt, facts, act = self._last.prompt, self._last.facts, ACTS[goal.move]
         key = goal.target.envelope.key
         right = "message" in facts and facts["message"].key == key and facts.get("count", 1) == 1

@@ -44,7 +44,7 @@ _SLOT = re.compile(r"\[(\w+) : ([^\]]*)\]")
 
 
 class Real(Struct, frozen=True, forbid_unknown_fields=True):
-    """Which real utterances of an intent word a move."""
+    """A rule that says which real utterances of an intent may be used to word a move."""
 
     move: str
     intent: str
@@ -53,7 +53,7 @@ class Real(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Habits(Struct, frozen=True, forbid_unknown_fields=True):
-    """A language's user.toml."""
+    """The simulated user's ways of speaking in one language, from its user.toml."""
 
     hesitations: list[str]
     repairs: list[str]
@@ -77,7 +77,10 @@ class Habits(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Wording:
-    """In a template, {name} is a fact, and {genitive:name} is that fact in a form."""
+    """Puts the simulated user's moves into words.
+
+    In a template, {name} is a fact, and {genitive:name} is that fact in a form.
+    """
 
     def __init__(
         self, habits: Habits, language: Language, real: Mapping[str, list[str]] | None = None

@@ -50,7 +50,7 @@ def items(demo: Demo, messages: Sequence[tuple[bytes, str]], language: Language)
 
 
 class World:
-    """A fresh mailbox, and an outbox that keeps what is sent."""
+    """The mailbox of one simulated dialogue, and an outbox that keeps what is sent."""
 
     def __init__(self, messages: Sequence[tuple[bytes, str]], contents: Sequence[Item]) -> None:
         self.mailbox, self._items = Memory(messages), contents
