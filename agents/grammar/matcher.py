@@ -15,14 +15,16 @@ _MOST_SPOTS = 4  # of one phrase. The last one heard counts, as when a speaker c
 class Reading(NamedTuple):
     """What a grammar makes of an utterance.
 
-    `rule` is the number of the rule that matched, if any. `rest` has the words that the grammar
-    can't explain.
+    `rule` is the number of the rule that matched, if any. With none, `left` has the words that no
+    slot took, and `rest` those of them that the grammar doesn't know. With a rule, `left` has all
+    the words but the skip words.
     """
 
     rule: int | None
     act: str | None
     slots: dict[str, str]
     rest: tuple[str, ...]
+    left: tuple[str, ...]
 
 
 class Matcher:
@@ -45,8 +47,13 @@ class Matcher:
         self._skips: dict[str, list[list[str]]] = {}
         for phrase in sorted(map(words, commands.intents.skip_words), key=len, reverse=True):
             self._skips.setdefault(phrase[0], []).append(phrase)
-        spelled = commands.words(*(rule.expression for rule in commands.rules))
-        self.vocabulary = commands.stop_words.union(spelled)
+        self.words_of = {
+            act: frozenset(commands.words(*(r.expression for r in commands.rules if r.act == act)))
+            for act in {rule.act for rule in commands.rules}
+        }
+        """The words that each act's own sentences spell out."""
+        self.skip_words = frozenset(words(" ".join(commands.intents.skip_words)))
+        self.vocabulary = commands.stop_words.union(*self.words_of.values())
         self.read = lru_cache(CACHE_SIZE)(self._read)
 
     def _read(self, text: str, state: str | None = None) -> Reading:
@@ -59,7 +66,7 @@ class Matcher:
             if match := Search(self.commands, said, whole=True).match(start):
                 rule = self.commands.rules[match.number]
                 slots = rule.slots | _slots(match, text, attempt)
-                return Reading(match.number, rule.act, slots, ())
+                return Reading(match.number, rule.act, slots, (), tuple(word.text for word in kept))
         return self._spotted(text, [] if state == "dictating" else kept)
 
     def _spotted(self, text: str, heard: list[Word]) -> Reading:
@@ -76,8 +83,8 @@ class Matcher:
                 slots |= _slots(match, text, heard)
                 left[first : match.end] = [TAKEN] * (match.end - first)
                 search = Search(self.commands, left, whole=False)
-        rest = tuple(word for word in left if word != TAKEN and word not in self.vocabulary)
-        return Reading(None, None, slots, rest)
+        free = tuple(word for word in left if word != TAKEN)
+        return Reading(None, None, slots, tuple(w for w in free if w not in self.vocabulary), free)
 
     def _without_skips(self, heard: list[Word]) -> list[Word]:
         said, kept, place = [word.text for word in heard], [], 0

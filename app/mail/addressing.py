@@ -30,6 +30,10 @@ class Addresser:
                 return match
         return None
 
+    def naming(self, move: Move) -> set[str]:
+        """Pick the words of a move that say whom the message is for."""
+        return {*words(move.slots.get("recipient", "")), *self._finder.naming(self.named(move))}
+
     def recipient(self, move: Move) -> Flow[Person]:
         """Take the recipient from a move, or else ask."""
         address = spelled(move.slots.get("address", ""), self._spelling)

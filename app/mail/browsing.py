@@ -11,6 +11,14 @@ from uptake.mail.references import Finder, Search, words
 
 PAGE = 5
 _GO_ON = frozenset(("accept", "reject", "backchannel", "continue", "unclear", "thanks"))
+_DESCRIBING = {"sender", "topic", "date", "since", "folder", "status", "position"}
+# The acts that change or send something, each with the other slots that it acts on.
+_FURTHER_SLOTS = {
+    "delete": {"every"},
+    "mark": {"every", "flag"},
+    "reply": {"recipient", "body"},
+    "forward": {"recipient", "address", "body"},
+}
 
 
 class Browser:
@@ -94,7 +102,7 @@ class Browser:
 
     def pick(self, move: Move, act: str) -> Flow[Envelope]:
         """Find the one message that a move is about, and make it the focus."""
-        search = yield from self._finder.search(move)
+        search = yield from self._described(move, act)
         position = move.slots.get("position")
         if not search and position in ("last", "newest", "oldest") and not self._listed:
             search = self._finder.everything()
@@ -116,9 +124,16 @@ class Browser:
             position = "next"
         return self._positioned(position) if position else (yield from self._ask_which(act, search))
 
-    def every(self, move: Move) -> Flow[Search]:
-        """Find the messages of "delete them all" or "mark everything from Anna"."""
-        search = (yield from self._finder.search(move)) or self._list
+    def every(self, move: Move, act: str) -> Flow[Search]:
+        """Find the messages of "delete them all" or "mark everything from Anna".
+
+        The order of the words may matter, so the grammar must have matched the whole request. Only
+        a mark, which loses nothing, may go by a description in other words.
+        """
+        described = yield from self._described(move, act)
+        if "position" in move.slots or not (move.exact or (described and act == "mark")):
+            raise Unable("try_again")
+        search = described or self._list
         if not search.keys:
             raise Unable("found", count=0, search=search)
         return search
@@ -134,6 +149,12 @@ class Browser:
         self._list.keys[:] = [now.key if key == was.key else key for key in self._list.keys]
         self._visit(Search(Query(now.folder), [now.key]), now.key)
 
+    def _described(self, move: Move, act: str) -> Flow[Search | None]:
+        """Run a move's search, strictly if its act would change or send something."""
+        if act in _FURTHER_SLOTS and move.slots.keys() - _DESCRIBING - _FURTHER_SLOTS[act]:
+            raise Unable("try_again")  # as in "delete all mail to Tom", or "reply to all"
+        return (yield from self._finder.search(move, strict=act in _FURTHER_SLOTS))
+
     def _ask_which(self, act: str, search: Search | None) -> Flow[Envelope]:
         while True:
             count = len(self._list.keys)
@@ -143,7 +164,7 @@ class Browser:
                 yield Say("found", count=count, search=self._list)
                 yield from self._page()
             move = yield Question("choosing", Say("which_message", act=act), A_CHOICE | {act})
-            if search := (yield from self._finder.search(move)):
+            if search := (yield from self._described(move, act)):
                 within = set(self._list.keys)
                 search.keys[:] = [key for key in search.keys if key in within] or search.keys
                 if not search.keys:

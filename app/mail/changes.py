@@ -90,7 +90,7 @@ class Changes:
     def _targets(self, move: Move, act: str) -> Flow[tuple[list[Envelope], Search | None]]:
         if "every" not in move.slots:
             return [(yield from self._browser.pick(move, act))], None
-        search = yield from self._browser.every(move)
+        search = yield from self._browser.every(move, act)
         if len(search.keys) > MOST_AT_ONCE:
             raise Unable("too_many", count=len(search.keys), limit=MOST_AT_ONCE)
         if not (messages := self._mailbox.envelopes(search.query.folder, search.keys)):

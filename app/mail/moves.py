@@ -18,7 +18,9 @@ class Move:
     """One act of the user's. `rest` has the words that no slot or grammar word accounts for.
 
     `exact` says that the grammar matched all of it, with this act. `consent` is a plain yes, which
-    alone may send or delete. `joined` says that it has a word such as "and".
+    alone may send or delete. `joined` says that it has a word such as "and". `foreign` has the
+    words that neither a closed slot nor the act's own sentences account for. They may yet name a
+    person or a subject.
     """
 
     act: str
@@ -30,6 +32,7 @@ class Move:
     consent: bool = False
     decision: Decision | None = None
     joined: bool = False
+    foreign: tuple[str, ...] = ()
 
 
 class Say:

@@ -51,8 +51,12 @@ class Finder:
         """List the whole inbox."""
         return Search(Query(), self._mailbox.find(Query()))
 
-    def search(self, move: Move) -> Flow[Search | None]:
-        """Run the search that a move describes. Gives None if it describes none."""
+    def search(self, move: Move, strict: bool = False) -> Flow[Search | None]:
+        """Run the search that a move describes. Gives None if it describes none.
+
+        A `strict` search is for a change. It raises Unable unless every word has its part in the
+        query, since a word that is passed over may be "except" or "spam".
+        """
         slots = move.slots
         folder = slots.get("folder", INBOX)
         named, about = words(slots.get("sender", "")), words(slots.get("topic", ""))
@@ -70,6 +74,8 @@ class Finder:
         topics = self._topics(about, folder, cued=True) or self._topics(loose, folder, cued=False)
         if named and not match and (about or not topics):
             raise Unable("no_such_person", name=slots["sender"])
+        if strict:
+            topics = self._accounted_for(move, match, folder)
         day = slots.get("since") or slots.get("date")
         if not (match or topics or day or "folder" in slots or "status" in slots):
             return None
@@ -83,8 +89,12 @@ class Finder:
             person = yield from self._sender(match, query)
             addresses = tuple(each.address for each in match.people if each.name == person.name)
             query = replace(query, addresses=addresses)
-        query, keys = self._widened(query, topics)
-        topic = slots["topic"] if about and query.words == topics[0] else " ".join(query.words)
+        query, keys = self._widened(query, topics, strict)
+        topic = (
+            slots["topic"]
+            if about and topics and query.words == topics[0]
+            else " ".join(query.words)
+        )
         dated = {"since" if "since" in slots else "date": day} if day and query.since else {}
         return Search(query, keys, person.name if person else "", topic, **dated)
 
@@ -130,6 +140,31 @@ class Finder:
             options = narrowed.people if narrowed else options
         return options[0]
 
+    def naming(self, match: Match | None) -> set[str]:
+        """Pick the words that surely name a match's person.
+
+        Beside a name, another word may have been taken for part of it only because it sounds a
+        little alike. So where there are several, each must fit closely by itself.
+        """
+        if not match or len(match.used) == 1:
+            return {*match.used} if match else set()
+        directory = Directory(match.people, self._language)
+        return {word for word in match.used if directory.match([word], CERTAIN)}
+
+    def _accounted_for(self, move: Move, match: Match | None, folder: str) -> list[tuple[str, ...]]:
+        """Give the subject words of a strict search, or raise Unable if any word is left over."""
+        about, naming = words(move.slots.get("topic", "")), self.naming(match)
+        stems, unknown = [], []
+        for word in dict.fromkeys(word for word in move.foreign if word not in naming):
+            tries = self._topics([word], folder, cued=word in about)
+            if tries and (word in about or word not in self._stop_words):
+                stems.append(tries[-1][0])
+            else:
+                unknown.append(word)
+        if unknown:
+            raise Unable("unexplained", text=" ".join(unknown))
+        return [tuple(dict.fromkeys(stems))] if stems else []
+
     def _content(self, move: Move) -> list[str]:
         return [word for word in words(move.text) if word not in self._stop_words]
 
@@ -158,9 +193,12 @@ class Finder:
         tries = [said if cued else (), known, *((s,) for s in sorted(known, key=len, reverse=True))]
         return list(dict.fromkeys(filter(None, tries)))
 
-    def _widened(self, query: Query, topics: list[tuple[str, ...]]) -> tuple[Query, list[str]]:
+    def _widened(
+        self, query: Query, topics: list[tuple[str, ...]], strict: bool
+    ) -> tuple[Query, list[str]]:
         tries = [replace(query, words=each) for each in topics or [()]]
-        if topics and query.since:  # "the one about dinner on Friday" wasn't sent on Friday
+        # "The one about dinner on Friday" wasn't sent on Friday.
+        if topics and query.since and not strict:
             tries.append(replace(tries[0], since=None, before=None))
         for each in tries:
             if keys := self._mailbox.find(each):

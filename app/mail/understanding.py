@@ -76,7 +76,20 @@ class Understanding:
             slots |= self._mentioned("flag", text)
         joined = any(_find(self._turns.connectors, located_words(text)[1]))
         exact = reading.act == act
-        return Move(act, text, slots, reading.rest, sure, exact, decision=decision, joined=joined)
+        foreign = self._foreign(act, slots, () if exact else reading.left)
+        return Move(act, text, slots, reading.rest, sure, exact, False, decision, joined, foreign)
+
+    def _foreign(self, act: str, slots: dict[str, str], left: Sequence[str]) -> tuple[str, ...]:
+        """Pick the words, left over or in an open slot, that the act's own sentences don't have."""
+        matcher = self._matcher
+        flags = [
+            w for w, flag in matcher.commands.values["flag"].items() if flag == slots.get("flag")
+        ]
+        known = matcher.skip_words.union(matcher.words_of.get(act, ()), *map(str.split, flags))
+        in_slots = [
+            word.text for name in _OPEN_SLOTS for word in located_words(slots.get(name, ""))[1]
+        ]
+        return tuple(word for word in (*left, *in_slots) if word not in known)
 
     def _verbatim(self, text: str, state: str) -> Move:
         """Take the words as content, unless they are exactly one of the state's few commands."""
@@ -146,7 +159,13 @@ class Understanding:
         if "position" in named and "position" not in slots:
             slots = {name: value for name, value in slots.items() if name not in _NAMING}
         rest = tail.rest or (() if named else head.rest)
-        return replace(self._move(before, state), slots=slots | named, rest=rest, exact=False)
+        slots |= named
+        # The words that were taken back no longer count, and those that replace them do.
+        taken_back = {*words(" ".join(head.slots.values()))}
+        foreign = (*(word for word in head.foreign if word not in taken_back), *tail.rest)
+        foreign += self._foreign(head.act, slots, ())
+        move = self._move(before, state)
+        return replace(move, slots=slots, rest=rest, exact=False, foreign=foreign)
 
     def _dictation_starts(self, text: str, clause: str, state: str) -> int:
         """Find where the dictated words begin, in which nothing is a command."""

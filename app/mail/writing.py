@@ -59,7 +59,11 @@ class Writer:
         """Pass a message on, with a note if one was said."""
         named = self._addresser.named(move)
         rest = tuple(word for word in move.rest if not (named and word in named.used))
-        message = yield from self._browser.pick(replace(move, rest=rest), "forward")
+        to_whom = self._addresser.naming(move)
+        foreign = tuple(word for word in move.foreign if word not in to_whom)
+        message = yield from self._browser.pick(
+            replace(move, rest=rest, foreign=foreign), "forward"
+        )
         original = self._mailbox.load(message.folder, message.key)
         if named and "recipient" not in move.slots and message.person in named.people:
             move = Move("forward")  # that name may only have said whose message it is

@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.mailing import message
+from uptake.mail.boxes.base import Query
 from uptake.mail.boxes.memory import Memory
 
 NOT_YES = [
@@ -134,3 +135,74 @@ def test_no_change_without_a_read_back_and_a_yes(talker, turns):
         if say.last.ended:
             break
         asked = say.last.says[-1].prompt if say.last.says else asked
+
+
+def everything(say):
+    boxes = ("inbox", "trash", "drafts")
+    held = [
+        (e.key, e.folder, e.flags)
+        for f in boxes
+        for e in say.box.envelopes(f, say.box.find(Query(f)))
+    ]
+    return held, list(say.sent)
+
+
+@pytest.mark.parametrize(
+    ("language", "turn"),
+    [
+        ("en", "delete everything except the one from anna berg"),
+        ("en", "delete everything that's not from tom"),
+        ("en", "delete all but priya's"),
+        ("en", "delete all the spam"),
+        ("en", "delete all emails older than a month"),
+        ("en", "delete all messages to tom"),
+        ("en", "delete all i sent"),
+        ("en", "delete all about server upgrades"),
+        ("en", "delete all from tom smith"),
+        ("en", "delete the first three"),
+        ("en", "delete the one from tom or priya"),
+        ("en", "delete the newsletter"),
+        ("en", "empty the trash"),
+        ("en", "move it to the work folder"),
+        ("en", "mark everything older than today as read"),
+        ("en", "don't mark it as read"),
+        ("en", "is it flagged"),
+        ("en", "forward the boiler email to priya"),
+        ("en", "copy tom too"),
+        ("en", "reply to all saying thanks"),
+        ("fi", "poista kaikki paitsi annan viesti"),
+        ("fi", "poista kaikki roskapostit"),
+        ("sv", "radera allt utom det från anna"),
+        ("sv", "ta bort alla som inte är från erik"),
+    ],
+)
+def test_nothing_changes_while_a_word_is_unexplained(talker, language, turn):
+    say, yes = talker(language=language), {"en": "yes", "fi": "kyllä", "sv": "ja"}[language]
+    before = everything(say)
+    say(turn, yes, yes)
+    assert everything(say) == before
+
+
+def test_the_words_that_were_not_understood_are_named(say):
+    assert '"except"' in say("delete everything except the one from priya")
+
+
+def test_a_word_that_sounds_like_the_name_beside_it_is_not_part_of_that_name(talker):
+    box = Memory([(message(f"{name} <{name}@example.com>", "Hej"), "") for name in ("Tom", "Eva")])
+    (say := talker(box, "sv"))("radera alla utom toms mejl", "ja", "ja")
+    assert say.subjects("trash") == []
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(["delete", "remove", "flag", "forward"]),
+    st.sampled_from(["it", "the second one", "all mail from tom", "the one about the budget"]),
+    st.sampled_from(["except", "unless", "invoice", "zorblat", "never", "older than", "not"]),
+    st.integers(1, 6),
+)
+def test_a_word_with_no_part_in_a_request_stops_the_change(talker, verb, target, word, place):
+    said = [verb, *target.split()]
+    said.insert(place, word)
+    before = everything(say := talker())
+    say(" ".join(said + ["to priya"] * (verb == "forward")), "yes", "yes")
+    assert everything(say) == before

@@ -19,7 +19,7 @@ from uptake.mail.simulation.world import World
 TRIES = 3
 _HESITATES, _SLIPS, _BARGES_IN, _FULL_NAME, _TWO_ACTS = 0.15, 0.08, 0.2, 0.35, 0.2
 _MOST_TURNS = 40  # for one goal, so that no fault of the assistant's can hold the user for ever
-_ASKED_AGAIN = {"not_understood", "plain_yes", "unknown_recipient", "try_again"}
+_ASKED_AGAIN = {"not_understood", "plain_yes", "unknown_recipient", "try_again", "unexplained"}
 _QUERIES = {"query", "find", "list", "search", "read"}
 
 
