@@ -178,7 +178,6 @@ class Hub:
                 job.ticket, job.hop = ticket, hop
             elif link.holds():
                 link.held.append((ticket, hop, utterance, history, expires))
-                self.want(hop.agents)
             else:
                 self._deliver(ticket, hop, Reply(request.id), expires)
             self.drain(ticket)

@@ -45,8 +45,8 @@ class Job(Struct):
 class Link:
     """The state of one actor. The actor answers in order, so its jobs are a queue.
 
-    An actor stands by until it is `wanted`. Until it has first started or failed, it is `new`, and
-    requests for it are `held`.
+    An actor stands by until it is `wanted`. From then until it has first started or failed, it is
+    `new`, and requests for it are `held`.
     """
 
     def __init__(self, spec: ActorSpec) -> None:
@@ -78,7 +78,7 @@ class Link:
 
     def holds(self) -> bool:
         """Say whether a request may wait for the actor to start."""
-        return self.new and len(self.held) < QUEUE_LIMIT
+        return self.wanted and self.new and len(self.held) < QUEUE_LIMIT
 
     def eta(self, utterance: Utterance, history: History, now: float) -> float:
         """Estimate the seconds until a reply. They are infinite if the actor is down or stuck."""

@@ -32,6 +32,7 @@ def test_the_parser_stands_by_until_a_policy_asks_for_it():
         for deadline_ms in (1, 3, 20, 60_000):
             voters(live, deadline_ms=deadline_ms)
         assert set(live.health()) == {"features+tbl+linear", "neural"}
+        assert live.wait_until_ready()
         assert voters(live, policy="all") == set(live.agents)
         assert (live.standby, live.health()[PARSER].ready) == ((), True)
         assert voters(live) == {"tbl", "linear", "neural"}
