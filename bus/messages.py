@@ -98,7 +98,8 @@ class Decoder(Generic[M]):
         try:
             plain = packing.unpack_plain(frame, self._most_bytes, MAX_ITEMS)
         except ValueError as error:
-            raise _unreadable(f"it is no msgpack within the limits ({error!r:.100})") from None
+            problem = f"{type(error).__name__}: {error}"
+            raise _unreadable(f"it isn't msgpack within the limits ({problem})") from None
         if not (type(plain) is list and len(plain) == 2 and type(plain[1]) is dict):
             raise _unreadable("it must be an array of the version and a map")
         if plain[0] != VERSION:

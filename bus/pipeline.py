@@ -18,7 +18,7 @@ from msgspec import Struct
 from uptake.bus.errors import BusError, UptakeError
 from uptake.bus.events import StageFailed
 from uptake.bus.messages import Reply, Request
-from uptake.bus.values import History, RawVote, Utterance
+from uptake.bus.values import MAX_CHARACTERS, History, RawVote, Utterance
 
 Stage = Callable[[Utterance, History], object]
 
@@ -47,8 +47,9 @@ class StageSpec(Struct, frozen=True):
 
 
 def describe(error: BaseException) -> str:
-    """Say in one line what went wrong."""
-    return str(error) if isinstance(error, UptakeError) else f"{type(error).__name__}: {error}"
+    """Say what went wrong, in text that can travel on the bus."""
+    text = str(error) if isinstance(error, UptakeError) else f"{type(error).__name__}: {error}"
+    return text[:MAX_CHARACTERS].encode(errors="backslashreplace").decode()
 
 
 class Pipeline:

@@ -30,7 +30,7 @@ def hogging(utterance, history):
 
 
 def raising(utterance, history):
-    raise RuntimeError("no")
+    raise RuntimeError("no \udcff")  # as an error about a file's name may hold
 
 
 def exiting(utterance, history):

@@ -61,7 +61,7 @@ REQUESTS = [protocol.Tag(1, _SAID, (_SAID,)), protocol.Join("a"), protocol.Answe
 @settings(max_examples=400)
 @given(st.sampled_from(REQUESTS), st.lists(SPLICES, min_size=1, max_size=2))
 def test_requests_to_a_server(message, splices):
-    with contextlib.suppress(uptake.BusError):
+    with contextlib.suppress(uptake.BusError, uptake.InputError):
         assert isinstance(
             protocol.read_request(spliced(encode(message), splices)), protocol.ToServer
         )

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from uptake.agents.grammar.patterns import Compiler, Node
-from uptake.agents.grammar.search import TAKEN, Match, Search, Span
+from uptake.agents.grammar.patterns import Compiler, GraphNode
+from uptake.agents.grammar.search import TAKEN, GraphSearch, Span, TemplateMatch
 from uptake.agents.text import Word, located_words, words
 from uptake.bus.costs import CACHE_SIZE
 from uptake.grammars.commands import FREE_TEXT, STATES, Commands
@@ -38,8 +38,9 @@ class Matcher:
         self.commands = commands
         compiler = Compiler(commands)
         rules = [(r, compiler.compile(r.expression, n)) for n, r in enumerate(commands.rules)]
-        self._starts: dict[str | None, Node] = {
-            state: Node([node for rule, node in rules if state in rule.states]) for state in STATES
+        self._starts: dict[str | None, GraphNode] = {
+            state: GraphNode([node for rule, node in rules if state in rule.states])
+            for state in STATES
         }
         self._spot = [compiler.compile(expression, 0) for expression in commands.spot]
         for node in self._starts.values():
@@ -63,7 +64,7 @@ class Matcher:
         start = self._starts.get(state) or self._starts[STATES[0]]
         for attempt in (kept, heard) if len(kept) < len(heard) else (heard,):
             said = [word.text for word in attempt]
-            if match := Search(self.commands, said, whole=True).match(start):
+            if match := GraphSearch(self.commands, said, whole=True).match(start):
                 rule = self.commands.rules[match.number]
                 slots = rule.slots | _slots(match, text, attempt)
                 return Reading(match.number, rule.act, slots, (), tuple(word.text for word in kept))
@@ -72,7 +73,7 @@ class Matcher:
     def _spotted(self, text: str, heard: list[Word]) -> Reading:
         slots: dict[str, str] = {}
         left = [word.text for word in heard]
-        search = Search(self.commands, left, whole=False)
+        search = GraphSearch(self.commands, left, whole=False)
         for node in self._spot:
             for _ in range(_MOST_SPOTS):
                 for first in range(len(left)):
@@ -82,7 +83,7 @@ class Matcher:
                     break
                 slots |= _slots(match, text, heard)
                 left[first : match.end] = [TAKEN] * (match.end - first)
-                search = Search(self.commands, left, whole=False)
+                search = GraphSearch(self.commands, left, whole=False)
         free = tuple(word for word in left if word != TAKEN)
         return Reading(None, None, slots, tuple(w for w in free if w not in self.vocabulary), free)
 
@@ -99,7 +100,7 @@ class Matcher:
         return kept or heard
 
 
-def _slots(match: Match, text: str, heard: list[Word]) -> dict[str, str]:
+def _slots(match: TemplateMatch, text: str, heard: list[Word]) -> dict[str, str]:
     return dict(_filled(s, text, heard) if isinstance(s, Span) else s for s in match.slots)
 
 

@@ -39,16 +39,16 @@ class Step(Struct, eq=False, gc=False):
     """A step that takes one of some phrases, or the words of a wildcard."""
 
     takes: Phrases | ListReference
-    to: "Node"
+    to: "GraphNode"
 
 
-class Node(Struct, eq=False, gc=False):
+class GraphNode(Struct, eq=False, gc=False):
     """A place in a template. Its `choices` are tried in order.
 
     Each is a step, another node, or the number of the template, which then ends here.
     """
 
-    choices: Sequence["Step | Node | int"]
+    choices: Sequence["Step | GraphNode | int"]
     _by_word: "dict[str, list[Step | int]] | None" = None
 
     def onward(self, word: str) -> "list[Step | int]":
@@ -69,11 +69,11 @@ class Node(Struct, eq=False, gc=False):
         self._by_word = by_word
         return by_word
 
-    def _reached(self, seen: "set[Node]") -> "Iterator[Step | int]":
+    def _reached(self, seen: "set[GraphNode]") -> "Iterator[Step | int]":
         """Yield what this node leads to without taking a word."""
         seen.add(self)
         for choice in self.choices:
-            if not isinstance(choice, Node):
+            if not isinstance(choice, GraphNode):
                 yield choice
             elif choice not in seen:
                 yield from choice._reached(seen)
@@ -96,9 +96,9 @@ class Compiler:
         self._rules: dict[str, list[_Part]] = {}
         self._lists: dict[tuple[str, str], list[_Part]] = {}
 
-    def compile(self, expression: Expression, number: int) -> Node:
+    def compile(self, expression: Expression, number: int) -> GraphNode:
         """Make the first node of a template, which is known by this number."""
-        return _link(self._parts(expression), Node([number]))
+        return _link(self._parts(expression), GraphNode([number]))
 
     def _parts(self, part: Expression) -> list[_Part]:
         if isinstance(part, RuleReference):
@@ -152,13 +152,13 @@ class Compiler:
         return [_Choice([[each for parts in order for each in parts] for order in orders])]
 
 
-def _link(parts: list[_Part], rest: Node) -> Node:
+def _link(parts: list[_Part], rest: GraphNode) -> GraphNode:
     """Make the node from which these parts lead to `rest`."""
     for part in reversed(parts):
         if isinstance(part, _Choice):
-            rest = Node([_link(run, rest) for run in part.runs])
+            rest = GraphNode([_link(run, rest) for run in part.runs])
         else:
-            rest = Node([Step(part, rest)])
+            rest = GraphNode([Step(part, rest)])
     return rest
 
 

@@ -7,13 +7,12 @@ no pair twice, however many wildcards could share the words between them.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from hassil.expression import ListReference
 
-from uptake.agents.grammar.patterns import Node
+from uptake.agents.grammar.patterns import GraphNode
 from uptake.grammars.commands import FREE_TEXT, Commands, Wildcard
 
 TAKEN = "|"
@@ -30,7 +29,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Match(NamedTuple):
+class TemplateMatch(NamedTuple):
     """The number of the template that fitted, where it ended, and its slots in the order said."""
 
     number: int
@@ -38,7 +37,7 @@ class Match(NamedTuple):
     slots: list[tuple[str, str] | Span]
 
 
-class Search:
+class GraphSearch:
     """The state of a search in one list of words.
 
     A `whole` match must end with the words, and its open wildcards take as few as they can. Any
@@ -47,10 +46,13 @@ class Search:
 
     def __init__(self, commands: Commands, words: Sequence[str], whole: bool) -> None:
         self._commands, self._words, self._whole = commands, (*words, ""), whole
-        self._failed: set[tuple[Node, int]] = set()
-        self._tried_from: dict[tuple[Node, int], int] = {}
+        self._line = f" {' '.join(words)} "
+        self._offsets = list(accumulate((len(word) + 1 for word in words), initial=1))  # in `_line`
+        self._stops = [place for place, word in enumerate(self._words) if word in ("", TAKEN)]
+        self._failed: set[tuple[GraphNode, int]] = set()
+        self._tried_from: dict[tuple[GraphNode, int], int] = {}
 
-    def match(self, node: Node, place: int = 0) -> Match | None:
+    def match(self, node: GraphNode, place: int = 0) -> TemplateMatch | None:
         """Find the first path from a node that fits the words from this place."""
         words, word = self._words, self._words[place]
         if not (steps := node.onward(word)) or (node, place) in self._failed:
@@ -58,7 +60,7 @@ class Search:
         for step in steps:
             if isinstance(step, int):
                 if not (self._whole and word):
-                    return Match(step, place, [])
+                    return TemplateMatch(step, place, [])
             elif isinstance(takes := step.takes, dict):
                 for said, slots in takes[word]:
                     end = place + len(said)
@@ -73,7 +75,7 @@ class Search:
         self._failed.add((node, place))
         return None
 
-    def _ends(self, wildcard: ListReference, start: int, to: Node) -> Iterable[int]:
+    def _ends(self, wildcard: ListReference, start: int, to: GraphNode) -> Iterable[int]:
         """List the places at which a wildcard that starts here may end, in the order to try."""
         shape = self._commands.wildcards[wildcard.list_name]
         if shape.pattern:
@@ -111,17 +113,3 @@ class Search:
     def _reach(self, start: int, characters: int) -> int:
         """Find the furthest place at which a phrase of at most this length could end."""
         return bisect_right(self._offsets, self._offsets[start] + characters + 1) - 1
-
-    @cached_property
-    def _line(self) -> str:
-        return f" {' '.join(self._words)}"
-
-    @cached_property
-    def _offsets(self) -> list[int]:
-        """Give where each word starts in `_line`."""
-        return list(accumulate((len(word) + 1 for word in self._words[:-1]), initial=1))
-
-    @cached_property
-    def _stops(self) -> list[int]:
-        """List the places that no open wildcard may pass."""
-        return [place for place, word in enumerate(self._words) if word in ("", TAKEN)]

@@ -58,7 +58,7 @@ def tag(
     path = None if file == "-" else Path(file)
     # From a pipe or a keyboard, the next line may not come until this one is answered.
     streaming = path is None and not sys.stdin.seekable()
-    read: deque[transcripts.Row] = deque()
+    read: deque[transcripts.TranscriptRow] = deque()
 
     def turns() -> Iterator[tuple[str, Utterance]]:
         for row in transcripts.read(path):

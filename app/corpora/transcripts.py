@@ -20,7 +20,7 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 _RARER = frozenset(("given", "nbest", "state", "system_speaking"))
 
 
-class Row(NamedTuple):
+class TranscriptRow(NamedTuple):
     """An utterance, the name of its dialogue if the transcript gives one, and its line."""
 
     dialogue: str
@@ -28,7 +28,7 @@ class Row(NamedTuple):
     line: int
 
 
-def read(path: Path | None, act_column: int = 1) -> Iterator[Row]:
+def read(path: Path | None, act_column: int = 1) -> Iterator[TranscriptRow]:
     """Yield the rows of a file, or of standard input, as they are read.
 
     Raises InputError, with the file and the line, at the first that can't be read.
@@ -43,7 +43,7 @@ def read(path: Path | None, act_column: int = 1) -> Iterator[Row]:
                 try:
                     # Spreadsheets often name a dialogue on its first row only.
                     dialogue = _name(fields, "dialogue") or dialogue
-                    yield Row(dialogue, _utterance(fields), number)
+                    yield TranscriptRow(dialogue, _utterance(fields), number)
                 except InputError as error:
                     raise LineError(number, str(error)) from None
     except LineError as error:

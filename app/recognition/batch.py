@@ -25,6 +25,7 @@ from uptake.recognition import catalogue
 from uptake.recognition.context import Context
 from uptake.recognition.engine import Call, Engine
 from uptake.recognition.interleaved import InterleavedDialogues, NamedTurn
+from uptake.recognition.transport import DirectTransport
 
 _CHUNK = 256
 
@@ -107,10 +108,10 @@ class BatchTagger:
 
     def _decide(self, calls: list[Call]) -> list[Decision]:
         """Run the races an agent at a time, which is quicker than an utterance at a time."""
-        engine, transport = self._engine, self._engine.direct
+        engine, transport = self._engine, DirectTransport(self._engine.inline)
         undecided = opened = engine.open(calls, transport, lambda: None)
         while undecided := [call for call in undecided if not engine.advance(call, transport)]:
-            transport.run_queued()
+            transport.answer_all()
         return [call.decision for call in opened if call.decision]
 
     def _with_hindsight(

@@ -53,8 +53,8 @@ class Context:
     def label(self, utterance: Utterance, act: str | None) -> None:
         """Give a turn the act that TBL voted for, which saves a later call from asking again."""
         with self._lock:
-            if (place := _place(utterance, self._turns)) is not None:
-                self._turns[place] = replace(utterance, act=act or utterance.act)
+            if act and (place := _place(utterance, self._turns)) is not None:
+                self._turns[place] = replace(utterance, act=act)
 
     def withdraw(self, utterance: Utterance) -> None:
         """Take back an utterance whose call failed or was cancelled."""

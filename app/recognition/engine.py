@@ -20,7 +20,7 @@ from uptake.bus.link import Ticket
 from uptake.bus.pipeline import Outputs
 from uptake.bus.validation import checked_utterance
 from uptake.bus.values import Decision, History, Thresholds, Utterance
-from uptake.recognition.transport import DirectTransport, Transport
+from uptake.recognition.transport import InlineAgents, Transport
 
 _USUAL_THRESHOLDS = Thresholds()
 _WORTH_POOLING = 6  # the fewest calls for which pooling them together is quicker
@@ -77,9 +77,9 @@ class Engine:
         self._options, self._inline_below_s = (fallback, offline), inline_below_s
         self.arbiter = lineup.arbiter(fallback, offline)
         self.history_tagger = lineup.model.history_tagger(report)
-        self.direct = DirectTransport(lineup, report)
+        self.inline = InlineAgents(lineup, report)
         for agents in (self.arbiter.fast, self.arbiter.fallback):
-            self.direct.load(agents)
+            self.inline.load(agents)
 
     def set_remote(self, agents: Iterable[str]) -> None:
         """Name the further agents that the transport can now reach. Open calls aren't affected."""
@@ -100,7 +100,7 @@ class Engine:
 
         The transport calls `wake`, from any thread, when it has put an outcome on a call's ticket.
         """
-        arbiter, opened, inline = self.arbiter, [], []
+        arbiter, opened, here = self.arbiter, [], []
         for call in calls:
             utterance, history = call.outputs[None] = call.utterance, call.history
             policy, thresholds = call.policy or self._policy, call.thresholds or self._thresholds
@@ -111,14 +111,14 @@ class Engine:
                 continue
             agents = action.agents
             if call.seconds <= self._inline_below_s:
-                inline.append(each)
+                here.append(each)
                 agents = agents[len(arbiter.fast) :]
             if agents:
                 transport.ask(each.ticket, agents, utterance, history, race.expires)
-        if inline and arbiter.fast:
-            self.direct.run(arbiter.fast, inline)
-            if len(inline) >= _WORTH_POOLING:
-                self._pool_together(inline)
+        if here and arbiter.fast:
+            self.inline.run(arbiter.fast, here)
+            if len(here) >= _WORTH_POOLING:
+                self._pool_together(here)
         return opened
 
     def advance(self, call: OpenCall, transport: Transport) -> Decision | None:
@@ -134,7 +134,7 @@ class Engine:
                 for agent in race.counted if self._report.on_event else ():
                     self._report(Voted(agent, *race.counted[agent]))
             elif action.directly:
-                self.direct.run(action.agents, [call])
+                self.inline.run(action.agents, [call])
             elif action.agents:
                 transport.ask(ticket, action.agents, race.utterance, race.history, race.expires)
         return call.decision

@@ -143,7 +143,7 @@ class Recognizer:
     def forget(self) -> None:
         """Empty the agents' caches, so that a text costs again what it did the first time."""
         self.settle()
-        self._driver.engine.direct.forget()
+        self._driver.engine.inline.forget()
         (hub := self._actors.get().hub).forget()
         wait_for_message(hub, 0.01)
         self.settle()

@@ -31,8 +31,8 @@ class Transport(Protocol):
         """Ask these agents without waiting. Each one's outcome is later put on the ticket."""
 
 
-class Question(Protocol):
-    """An utterance for `DirectTransport.run`: its stages' outputs so far, and its ticket."""
+class Work(Protocol):
+    """An utterance for `InlineAgents.run`: its stages' outputs so far, and its ticket."""
 
     @property
     def outputs(self) -> Outputs: ...
@@ -41,18 +41,51 @@ class Question(Protocol):
     def ticket(self) -> Ticket: ...
 
 
-class _Queued(NamedTuple):
+class InlineAgents:
+    """Runs a line-up's agents in the calling thread, and loads each when it is first needed."""
+
+    def __init__(self, lineup: Lineup, report: OnEvent) -> None:
+        self._lineup, self._report, self._pipeline = lineup, report, Pipeline()
+        self._stages: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+    def run(self, agents: tuple[str, ...], batch: Sequence[Work]) -> None:
+        """Run these agents on each utterance, and put their outcomes on its ticket."""
+        stages = self._stages.get(agents) or self.load(agents)
+        self._pipeline.run(stages, [work.outputs for work in batch])
+        for work in batch:
+            outputs, outcomes = work.outputs, []
+            for agent in agents:
+                if type(vote := outputs[agent]) is StageFailed:
+                    self._report(vote)
+                    vote = outputs[agent] = None
+                outcomes.append((agent, vote))
+            # They go first, since the bus may yet bring word that the same agents have failed.
+            work.ticket.outcomes[:0] = outcomes
+
+    def load(self, agents: tuple[str, ...]) -> tuple[str, ...]:
+        """Load these agents, and list their stages. Raises BusError if one can't start."""
+        specs = self._lineup.stages(agents)
+        for spec in specs:
+            self._pipeline.load(spec)
+        self._stages[agents] = tuple(spec.name for spec in specs)
+        return self._stages[agents]
+
+    def forget(self) -> None:
+        """Empty the stages' caches."""
+        self._pipeline.forget()
+
+
+class _Asked(NamedTuple):
     outputs: Outputs
     ticket: Ticket
 
 
 class DirectTransport:
-    """Calls agents in the calling thread, on many utterances at a time. It loads them as needed."""
+    """A transport for one thread, which gathers questions and then answers them in bulk."""
 
-    def __init__(self, lineup: Lineup, report: OnEvent) -> None:
-        self._lineup, self._report, self._pipeline = lineup, report, Pipeline()
-        self._stages: dict[tuple[str, ...], tuple[str, ...]] = {}
-        self._queued: dict[tuple[str, ...], list[Question]] = {}
+    def __init__(self, agents: InlineAgents) -> None:
+        self._agents = agents
+        self._asked: dict[tuple[str, ...], list[_Asked]] = {}
 
     def eta(self, utterance: Utterance, history: History, agent: str) -> float:
         """Give 0, since whoever uses this transport keeps no time."""
@@ -66,36 +99,10 @@ class DirectTransport:
         history: History,
         expires: float,
     ) -> None:
-        """Queue a question for `run_queued`."""
-        self._queued.setdefault(agents, []).append(_Queued({None: (utterance, history)}, ticket))
+        """Keep a question for `answer_all`."""
+        self._asked.setdefault(agents, []).append(_Asked({None: (utterance, history)}, ticket))
 
-    def run_queued(self) -> None:
-        """Answer the queued questions, taking together those that are for the same agents."""
-        while self._queued:
-            self.run(*self._queued.popitem())
-
-    def run(self, agents: tuple[str, ...], questions: Sequence[Question]) -> None:
-        """Run these agents now, and put their outcomes on each question's ticket."""
-        stages = self._stages.get(agents) or self.load(agents)
-        self._pipeline.run(stages, [question.outputs for question in questions])
-        for question in questions:
-            outputs, outcomes = question.outputs, []
-            for agent in agents:
-                if type(vote := outputs[agent]) is StageFailed:
-                    self._report(vote)
-                    vote = outputs[agent] = None
-                outcomes.append((agent, vote))
-            # They go first, since the bus may yet bring word that the same agents have failed.
-            question.ticket.outcomes[:0] = outcomes
-
-    def load(self, agents: tuple[str, ...]) -> tuple[str, ...]:
-        """Load these agents, and list their stages. Raises BusError if one can't start."""
-        specs = self._lineup.stages(agents)
-        for spec in specs:
-            self._pipeline.load(spec)
-        self._stages[agents] = tuple(spec.name for spec in specs)
-        return self._stages[agents]
-
-    def forget(self) -> None:
-        """Empty the stages' caches."""
-        self._pipeline.forget()
+    def answer_all(self) -> None:
+        """Answer the questions so far, taking together those that are for the same agents."""
+        while self._asked:
+            self._agents.run(*self._asked.popitem())

@@ -23,7 +23,7 @@ from uptake.bus.values import HISTORY, Decision, History, Thresholds, Utterance
 from uptake.recognition.context import NOTHING, Context
 from uptake.recognition.engine import Call
 from uptake.service import protocol
-from uptake.service.connections import Connection, Connections, Pending, Sent
+from uptake.service.connections import Connection, Connections, Pending, SentRequest
 
 _MARGIN_SHARE, _MARGIN_S = 0.15, 0.003
 _SECOND_TRY = 0.7  # of the time, after which a second server is asked too
@@ -82,7 +82,7 @@ class ServerDriver:
         number, pause, again = next(self._ids), _FIRST_PAUSE_S, 0.0
         closes = call.started + call.seconds - min(_MARGIN_SHARE * call.seconds, _MARGIN_S)
         replies = connections.pending.setdefault(number, Pending(ticket)).replies
-        sent: dict[Connection, Sent] = {}
+        sent: dict[Connection, SentRequest] = {}
 
         def request(info: protocol.Info) -> protocol.Tag:
             history = context.history_for(info.model, call.utterance)
@@ -127,7 +127,7 @@ def _mark_down(silent: Iterable[Connection]) -> None:
         connection.up = False
 
 
-def _decision(call: Call, context: Context, reply: protocol.Decided, sent: Sent) -> Decision:
+def _decision(call: Call, context: Context, reply: protocol.Decided, sent: SentRequest) -> Decision:
     for turn, act in zip((*sent.request.history, call.utterance), reply.tags, strict=False):
         if not turn.act:
             context.label(turn, act)

@@ -34,7 +34,7 @@ class Connection:
     greeted: float = -protocol.BEAT_S
 
 
-class Sent(NamedTuple):
+class SentRequest(NamedTuple):
     """A request as it went to one server, with the Info of the model that it named."""
 
     connection: Connection
@@ -84,7 +84,7 @@ class Connections:
 
     def offer(
         self, write: Callable[[protocol.Info], protocol.Tag], tried: Collection[Connection]
-    ) -> Sent | None:
+    ) -> SentRequest | None:
         """Send a request to the next server in turn that takes it, and hasn't had it.
 
         The client keeps to its model while a server with that model is up. When none is, it takes
@@ -103,7 +103,7 @@ class Connections:
             for connection, info in same or up or ([] if tried else known):
                 if connection not in tried and self.post(connection, request := write(info)):
                     self.info = info
-                    return Sent(connection, info, request)
+                    return SentRequest(connection, info, request)
         return None
 
     def greet(self) -> None:

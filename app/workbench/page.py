@@ -12,7 +12,7 @@ from uptake.bus.errors import UptakeError
 from uptake.evaluation.report import Report
 from uptake.recognition.catalogue import bundled
 from uptake.workbench import timeline
-from uptake.workbench.session import Session, presets
+from uptake.workbench.session import Workbench, presets
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ _FIELD = "outlined dense"
 class Page:
     """The page in one browser tab. `lock` keeps tabs from using the session at the same time."""
 
-    def __init__(self, session: Session, lock: asyncio.Lock, corpus: str) -> None:
+    def __init__(self, session: Workbench, lock: asyncio.Lock, corpus: str) -> None:
         self._session, self._lock, self._step, self._done = session, lock, "", 0.0
         ui.colors(primary="#0072b2")
         with ui.header().classes("items-baseline gap-4"):

@@ -11,7 +11,7 @@ from nicegui import app, ui
 
 from uptake.bus.errors import InputError
 from uptake.workbench.page import Page
-from uptake.workbench.session import Session
+from uptake.workbench.session import Workbench
 
 _HOST = "127.0.0.1"
 
@@ -32,7 +32,7 @@ def serve(corpus: str, model: str, port: int, show: bool) -> None:
         if show:
             webbrowser.open(link)
 
-    with closing(Session(model)) as session:
+    with closing(Workbench(model)) as session:
 
         @ui.page("/")
         def index(key: str = "") -> PlainTextResponse | None:

@@ -20,7 +20,7 @@ from uptake.grammars import files
 _SHOWN_TESTS = 400
 
 
-class Session:
+class Workbench:
     """The state of the workbench: one model at a time, and a Recognizer that runs it."""
 
     def __init__(self, model: str) -> None:

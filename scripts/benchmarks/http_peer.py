@@ -10,9 +10,11 @@ from uptake.agents.model.lineup import Lineup
 from uptake.bus.events import Reporter
 from uptake.recognition import catalogue
 from uptake.recognition.engine import Call, Engine
+from uptake.recognition.transport import DirectTransport
 
 app = FastAPI()
 engine = Engine(Lineup(catalogue.find("conversation"), ["tbl", "linear"]), Reporter(), clock=float)
+transport = DirectTransport(engine.inline)
 gc.freeze()
 
 
@@ -48,8 +50,8 @@ async def tag(request: Request) -> Answer:
         for turn in (*request.history, request.utterance)
     )
     call = Call(*engine.prepare(said, tuple(history)))
-    (opened,) = engine.open([call], engine.direct, lambda: None)
-    made = engine.advance(opened, engine.direct)
+    (opened,) = engine.open([call], transport, lambda: None)
+    made = engine.advance(opened, transport)
     return Answer(
         act=made.act, confidence=made.confidence, takes_floor=made.takes_floor, odds=made.odds
     )

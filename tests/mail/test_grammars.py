@@ -8,7 +8,7 @@ import pytest
 import uptake
 from scripts.mail import score
 from uptake.agents.grammar.matcher import Matcher
-from uptake.agents.grammar.search import Search
+from uptake.agents.grammar.search import GraphSearch
 from uptake.grammars import files
 from uptake.grammars.commands import STATES, Commands
 from uptake.grammars.language import Language
@@ -138,9 +138,9 @@ def test_real_requests_get_a_fitting_act(data, language):
 
 
 def count_steps(monkeypatch, matcher, text, state="browsing"):
-    steps, match = [], Search.match
+    steps, match = [], GraphSearch.match
     with monkeypatch.context() as patch:
-        patch.setattr(Search, "match", lambda *given: steps.append(1) or match(*given))
+        patch.setattr(GraphSearch, "match", lambda *given: steps.append(1) or match(*given))
         matcher.read(text, state)
     return len(steps)
 
