@@ -82,9 +82,8 @@ class Pool:
         data = b"".join([self._log_prior * count, *map(b"".join, scores.values())])
         pooled = matrix.dot(np.frombuffer(data, "<f4").reshape(len(matrix), -1))
         pooled = pooled.reshape(len(matrix), count, -1).swapaxes(0, 1)
-        best = pooled.argmax(2)
-        odds = np.exp(pooled - np.take_along_axis(pooled, best[..., None], 2))
-        totals = odds.dot(np.ones(len(self.prior)))
+        odds = np.exp(pooled - pooled.max(2, keepdims=True))
+        best, totals = odds.argmax(2), odds.sum(2)
         return list(map(Belief, repeat(blend), odds.tolist(), best.tolist(), totals.tolist()))
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
