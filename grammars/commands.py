@@ -14,9 +14,10 @@ import msgspec
 from hassil import Intents, parse_sentence
 from hassil.errors import HassilError
 from hassil.expression import Expression, Group, ListReference, RuleReference, Sequence, TextChunk
-from hassil.intents import TextSlotList
+from hassil.intents import IntentData, RangeSlotList, TextSlotList
 from hassil.parser import ParseError
 from hassil.sample import sample_expression
+from hassil.util import check_excluded_context, check_required_context
 from msgspec import Struct
 
 from uptake.bus.errors import InputError
@@ -68,7 +69,7 @@ class Commands:
                 act,
                 text,
                 parse_sentence(text).expression,
-                tuple(block.requires_context.get("state", STATES)),
+                _states(block),
                 {name: str(value) for name, value in block.slots.items()},
             )
             for act, intent in self.intents.intents.items()
@@ -78,7 +79,7 @@ class Commands:
         self.spot = [parse_sentence(text).expression for text in extras.spot]
         self.values = {
             name: {
-                " ".join(wording.split()): str(value.value_out)
+                " ".join(wording.lower().split()): str(value.value_out)
                 for value in listed.values
                 for wording in sample_expression(value.text_in)
             }
@@ -96,10 +97,12 @@ class Commands:
 
     @classmethod
     def load(cls, language: str | Path) -> "Commands":
-        """Read a language's commands.yaml."""
+        """Read a language's commands.yaml. What the matcher doesn't support is refused by name."""
         path = files.language(language) / "commands.yaml"
         source = files.read(path, dict[str, Any])
         try:
+            for feature in _unsupported(Intents.from_dict(source)):
+                raise InputError(f"{feature} isn't supported")
             return cls(source)
         except (KeyError, TypeError, ValueError, ParseError, HassilError, RecursionError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -138,6 +141,52 @@ class Commands:
         elif isinstance(expression, Group):
             for item in expression.items:
                 yield from self.walk(item)
+
+
+def _states(block: IntentData) -> tuple[str, ...]:
+    """List the dialogue states in which a block of sentences holds."""
+    return tuple(
+        state
+        for state in STATES
+        if check_required_context(block.requires_context, {"state": state}, allow_missing_keys=True)
+        and check_excluded_context(block.excludes_context, {"state": state})
+    )
+
+
+def _unsupported(intents: Intents) -> Iterator[str]:
+    """Name each use of a feature of hassil's that the matcher would get wrong."""
+    if intents.settings.ignore_whitespace:
+        yield "the setting ignore_whitespace"
+    for name, listed in intents.slot_lists.items():
+        if isinstance(listed, RangeSlotList):
+            yield f"the range in the list {name!r}"
+        elif isinstance(listed, TextSlotList) and any(value.context for value in listed.values):
+            yield f"the context in the list {name!r}"
+    sentences = list(intents.expansion_rules.values())
+    for act, intent in intents.intents.items():
+        for block in intent.data:
+            own = block.slot_lists, block.expansion_rules, block.required_keywords
+            keys = zip(("lists", "expansion_rules", "required_keywords"), own, strict=True)
+            yield from (f"{key} under the intent {act!r}" for key, given in keys if given)
+            for key in sorted({*block.requires_context, *block.excludes_context} - {"state"}):
+                yield f"the context {key!r} under the intent {act!r}"
+            if not _states(block):
+                yield f"a block under the intent {act!r} that holds in none of {', '.join(STATES)}"
+            sentences += block.sentences
+    for sentence in sentences:
+        yield from _unsupported_in(sentence.expression, glued=False)
+
+
+def _unsupported_in(part: Expression, glued: bool) -> Iterator[str]:
+    if isinstance(part, ListReference) and part.is_inline_range:
+        yield f"the range {{{part.list_name}}}"
+    elif isinstance(part, ListReference) and glued:
+        yield f"the list {{{part.list_name}}} as a part of a word"
+    elif isinstance(part, Group):
+        runs = unspaced_runs(part) if isinstance(part, Sequence) else ([i] for i in part.items)
+        for run in runs:
+            for item in run:
+                yield from _unsupported_in(item, glued or len(run) > 1)
 
 
 def unspaced_runs(part: Expression) -> Iterator[list[Expression]]:

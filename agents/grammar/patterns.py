@@ -4,8 +4,8 @@ hassil's own matcher takes milliseconds on a grammar of this size, and can't fin
 sentence that it doesn't know. A test holds the two to the same answers.
 """
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from hassil.expression import (
@@ -85,7 +85,14 @@ class _Choice(NamedTuple):
     runs: list[list["_Part"]]
 
 
-_Part = Phrases | ListReference | _Choice
+class _AnyOrder(NamedTuple):
+    """A part of a template that is each of these runs once, in any order, unless it is optional."""
+
+    runs: list[list["_Part"]]
+    optional: frozenset[int]
+
+
+_Part = Phrases | ListReference | _Choice | _AnyOrder
 
 
 class Compiler:
@@ -144,12 +151,9 @@ class Compiler:
         return self._lists[key]
 
     def _in_any_order(self, items: list[Expression]) -> list[_Part]:
-        options = [self._parts(option) for item in items if (option := _only_option(item))]
-        if len(options) == len(items):
-            # A repeat lets one come twice, but is far smaller than every order.
-            return [_Choice([*options, []])] * len(items)
-        orders = itertools.permutations(map(self._parts, items))
-        return [_Choice([[each for parts in order for each in parts] for order in orders])]
+        options = list(map(_only_option, items))
+        runs = [self._parts(option or item) for option, item in zip(options, items, strict=True)]
+        return [_AnyOrder(runs, frozenset(n for n, option in enumerate(options) if option))]
 
 
 def _link(parts: list[_Part], rest: GraphNode) -> GraphNode:
@@ -157,9 +161,22 @@ def _link(parts: list[_Part], rest: GraphNode) -> GraphNode:
     for part in reversed(parts):
         if isinstance(part, _Choice):
             rest = GraphNode([_link(run, rest) for run in part.runs])
+        elif isinstance(part, _AnyOrder):
+            rest = _link_any_order(part, rest)
         else:
             rest = GraphNode([Step(part, rest)])
     return rest
+
+
+def _link_any_order(part: _AnyOrder, rest: GraphNode) -> GraphNode:
+    """Make a node for each set of runs that may be left, which is far fewer than every order."""
+
+    @cache
+    def node(left: frozenset[int]) -> GraphNode:
+        choices = [_link(part.runs[number], node(left - {number})) for number in sorted(left)]
+        return GraphNode([*choices, rest] if left <= part.optional else choices)
+
+    return node(frozenset(range(len(part.runs))))
 
 
 def _phrases(phrases: Iterable[Phrase]) -> list[_Part]:

@@ -1,9 +1,13 @@
+import json
+import re
 import shutil
 from random import Random
 
 import hassil
 import pocketsphinx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import uptake
 from scripts.mail import score
@@ -172,3 +176,75 @@ def test_so_it_does_with_many_unbounded_wildcards_in_one_sentence(monkeypatch):
     assert count_steps(monkeypatch, matcher, "and " * 1000) < 10 * 1000
     slots = matcher.read("One and and two and three and four and five over").slots
     assert slots == {"a": "One", "b": "and two", "c": "three", "d": "four and five"}
+
+
+def grammar(block, **more):
+    lists = {"who": {"values": ["Anna", {"in": "big bo", "out": "bo"}]}}
+    return {"language": "en", "intents": {"read": {"data": [block]}}, "lists": lists} | more
+
+
+TEMPLATES = st.recursive(
+    st.sampled_from(["red", "blue", "car[s]", "(go|stop)ing", "{who}"]),
+    lambda part: st.builds(
+        str.format,
+        st.sampled_from(["{} {}", "({}|{})", "[{}] {}", "({};{})", "([{}];[{}])", "({};[{}])"]),
+        part,
+        part,
+    ),
+    max_leaves=4,
+)
+SAID = st.lists(
+    st.sampled_from(["red", "blue", "car", "cars", "going", "anna", "big bo"]),
+    min_size=1,
+    max_size=3,
+)
+
+
+@settings(max_examples=150)
+@given(TEMPLATES, st.lists(SAID.map(" ".join), max_size=8), st.randoms())
+def test_any_template_takes_just_what_it_takes_in_hassil(template, others, rng):
+    commands = Commands(grammar({"sentences": [template]}))
+    matcher, expression = Matcher(commands), commands.rules[0].expression
+    drawn = sample(expression, rng, lambda _: rng.choice(["anna", "big bo"]))
+    for text in filter(None, [drawn, f"{drawn} {drawn}".strip(), *others]):
+        assert bool(matcher.read(text).act) == bool(hassil.recognize(text, commands.intents)), text
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        {"requires_context": {"state": "reading"}},
+        {"excludes_context": {"state": ["reading", "choosing"]}},
+        {
+            "requires_context": {"state": ["reading", "choosing"]},
+            "excludes_context": {"state": "reading"},
+        },
+    ],
+)
+def test_states_are_read_as_in_hassil(context):
+    commands = Commands(grammar({"sentences": ["read {who}"], **context}))
+    for state in STATES:
+        theirs = hassil.recognize("read anna", commands.intents, intent_context={"state": state})
+        assert Matcher(commands).read("read anna", state).slots == (
+            {"who": "Anna"} if theirs else {}
+        )
+
+
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        (grammar({"sentences": ["number {1..5:n}"]}), "the range {1..5}"),
+        (grammar({"sentences": ["l'{who}"]}), "{who} as a part of a word"),
+        (grammar({"sentences": ["{n}"]}, lists={"n": {"range": {"from": 1, "to": 5}}}), "range"),
+        (grammar({"sentences": ["{x}"], "lists": {"x": {"values": ["a"]}}}), "lists under"),
+        (grammar({"sentences": ["<x>"], "expansion_rules": {"x": "a"}}), "expansion_rules under"),
+        (grammar({"sentences": ["a"], "required_keywords": ["a"]}), "required_keywords"),
+        (grammar({"sentences": ["a"], "requires_context": {"area": "x"}}), "'area'"),
+        (grammar({"sentences": ["a"], "requires_context": {"state": "raeding"}}), "holds in none"),
+        (grammar({"sentences": ["a"]}, settings={"ignore_whitespace": True}), "ignore_whitespace"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(tmp_path, source, named):
+    (tmp_path / "commands.yaml").write_text(json.dumps(source))
+    with pytest.raises(uptake.InputError, match=f"commands.yaml: .*{re.escape(named)}"):
+        Commands.load(tmp_path)
