@@ -44,11 +44,12 @@ class StageActor(pykka.ThreadingActor):
         endpoint: str,
         identity: bytes,
         specs: Sequence[StageSpec],
-        on_ready: Callable[[], object] | None = None,
+        on_connected: Callable[[], object] = lambda: None,
+        on_ready: Callable[[], object] = lambda: None,
     ) -> None:
         super().__init__()
         self._context, self._endpoint, self._identity = context, endpoint, identity
-        self._specs, self._on_ready = specs, on_ready
+        self._specs, self._on_connected, self._on_ready = specs, on_connected, on_ready
         self._least_lag = math.inf
 
     def on_start(self) -> None:
@@ -57,15 +58,17 @@ class StageActor(pykka.ThreadingActor):
         self._socket.routing_id = self._identity
         self._socket.linger = 0
         self._socket.rcvtimeo = int(HEARTBEAT_S * 1000)
+        self._socket.immediate = True  # so that it is writable only once it has connected
         self._socket.connect(self._endpoint)
+        self._socket.poll(None, zmq.POLLOUT)
+        self._on_connected()
         try:
             self._pipeline = Pipeline(self._specs)
         except BusError as error:
             self._pipeline = Pipeline()
             self._send(Failure(str(error)))
         else:
-            if self._on_ready:
-                self._on_ready()
+            self._on_ready()
         self.actor_ref.tell(Heartbeat())
 
     def on_receive(self, message: Heartbeat) -> None:

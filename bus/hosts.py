@@ -57,7 +57,7 @@ class ProcessHost:
         """Start the worker. On Linux it dies with the calling thread, so use a lasting one."""
         command, environment = python_command("uptake.bus.worker")
         self._process = subprocess.Popen(
-            command,
+            [*command, self._folder],
             stdin=subprocess.PIPE,
             stdout=2,  # an agent's prints stay out of the caller's results
             bufsize=0,
@@ -76,7 +76,7 @@ class ProcessHost:
         return self._process.poll() is None
 
     def remove_socket_file(self) -> None:
-        """Remove the socket's folder, so that nothing else can connect and a crash leaves none."""
+        """Remove the socket's folder, if the worker never got as far as removing it."""
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def stop(self) -> bool:

@@ -37,7 +37,6 @@ class _Supervised:
 
     link: Link
     host: Host | None = None
-    connected: bool = False
     started: float = 0.0
     pause: float = 0.0
     due: float = 0.0
@@ -132,7 +131,7 @@ class Supervisor:
         for actor in wanted:
             if problem := self._check(actor, now):
                 self._replace(actor, problem, now)
-        if not self._failure and all(actor.connected for actor in wanted):
+        if not self._failure and all(actor.link.ready for actor in wanted):
             self._started.set()
         self.warm_now()
 
@@ -141,9 +140,6 @@ class Supervisor:
         link, host = actor.link, actor.host
         if not host:
             return self._start(actor, now) if now >= actor.due else None
-        if link.ready and not actor.connected:
-            actor.connected = True
-            host.remove_socket_file()
         with self._hub.lock:
             silent = link.silent_for(now)
         if link.failure:
@@ -171,7 +167,7 @@ class Supervisor:
         hub, link = self._hub, actor.link
         # ZeroMQ ignores a routing id that it has seen, so each start gets its own.
         identity = f"actor-{next(self._numbers)}".encode()
-        actor.started, actor.connected = now, False
+        actor.started = now
         host = None
         try:
             host = (ThreadHost if link.spec.place == "thread" else ProcessHost)(identity)

@@ -79,3 +79,26 @@ def test_gunicorn_with_preload(address, tmp_path):
     # Workers are replaced after two requests, so later ones fork from a parent that has had others.
     assert len({reply["pid"] for reply in replies} - {master.pid}) > 2
     until(lambda: not any(map(running, descendants)))
+
+
+SHORT_LIVED = """
+import os, uptake
+recognizer = uptake.Recognizer()
+if not os.fork():
+    recognizer.dialogue().tag("yeah")
+    while not recognizer.health()["neural"].pid:
+        pass
+    os._exit(0)  # as a pool's child does, while its worker is still starting
+os.wait()
+"""
+
+
+def test_a_child_that_ends_at_once_leaves_nothing_behind(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("t")
+    command, environment = (
+        [sys.executable, "-c", SHORT_LIVED],
+        os.environ | {"TMPDIR": str(scratch)},
+    )
+    # Standard error stays open, and this waits, until the last worker has gone too.
+    done = subprocess.run(command, capture_output=True, env=environment, timeout=200)
+    assert (done.returncode, done.stderr, list(scratch.iterdir())) == (0, b"", [])
