@@ -53,6 +53,11 @@ class Matcher:
             for act in {rule.act for rule in commands.rules}
         }
         """The words that each act's own sentences spell out."""
+        self.openers_of = {
+            act: GraphNode([node for rule, node in rules if rule.act == act]).first_words()
+            for act in self.words_of
+        }
+        """The words with which each act's sentences begin, which are mostly its verbs."""
         self.skip_words = frozenset(words(" ".join(commands.intents.skip_words)))
         self.vocabulary = commands.stop_words.union(*self.words_of.values())
         self.read = lru_cache(CACHE_SIZE)(self._read)

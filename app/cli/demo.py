@@ -20,7 +20,9 @@ _SCRIPT = (
     ("system", "The next one leaves at noon."),
     ("user", "that's not what i meant"),
 )
-_PAPERS = ("tbl", "bayes", "tree")
+_TIGHT = "Tight: 1 ms. A slow agent can seldom finish, so the fast ones decide."
+_LOOSE = "Loose: 20 ms. A slow agent is woken when it may change the answer."
+_PAPERS = "The papers' line-up, all asked within 20 ms: tbl, and bayes and tree after the parser."
 
 
 def demo() -> None:
@@ -32,14 +34,10 @@ def demo() -> None:
     with Recognizer() as recognizer:
         running = ", ".join(a for a in recognizer.agents if a not in recognizer.standby)
         console.print(f"\nThe default agents: {running}.", style="bold")
-        _play(
-            recognizer, 1, "Tight: 1 ms. A slow agent can seldom finish, so the fast ones decide."
-        )
-        _play(recognizer, 20, "Loose: 20 ms. A slow agent is woken when it may change the answer.")
-    with Recognizer(agents=_PAPERS, policy="all") as papers:
-        _play(
-            papers, 20, "The papers' line-up, all asked: tbl, and bayes and tree after the parser."
-        )
+        _play(recognizer, 1, _TIGHT)
+        _play(recognizer, 20, _LOOSE)
+    with Recognizer(agents=["tbl", "bayes", "tree"], policy="all") as papers:
+        _play(papers, 20, _PAPERS)
     _play_mail()
     for agent in recognizer.missing:
         console.print(

@@ -154,8 +154,11 @@ class Finder:
     def _accounted_for(self, move: Move, match: Match | None, folder: str) -> list[tuple[str, ...]]:
         """Give the subject words of a strict search, or raise Unable if any word is left over."""
         about, naming = words(move.slots.get("topic", "")), self.naming(match)
+        content = [word for word in about if word not in self._stop_words] or about
+        if not match:
+            content += words(move.slots.get("sender", ""))
         stems, unknown = [], []
-        for word in dict.fromkeys(word for word in move.foreign if word not in naming):
+        for word in dict.fromkeys(w for w in (*move.foreign, *content) if w not in naming):
             tries = self._topics([word], folder, cued=word in about)
             if tries and (word in about or word not in self._stop_words):
                 stems.append(tries[-1][0])

@@ -81,15 +81,14 @@ class Understanding:
 
     def _foreign(self, act: str, slots: dict[str, str], left: Sequence[str]) -> tuple[str, ...]:
         """Pick the words, left over or in an open slot, that the act's own sentences don't have."""
-        matcher = self._matcher
-        flags = [
-            w for w, flag in matcher.commands.values["flag"].items() if flag == slots.get("flag")
-        ]
+        matcher, flag = self._matcher, slots.get("flag")
+        flags = [said for said, value in matcher.commands.values["flag"].items() if value == flag]
         known = matcher.skip_words.union(matcher.words_of.get(act, ()), *map(str.split, flags))
-        in_slots = [
-            word.text for name in _OPEN_SLOTS for word in located_words(slots.get(name, ""))[1]
-        ]
-        return tuple(word for word in (*left, *in_slots) if word not in known)
+        # A request has one verb. A second is probably a noun, as in "delete the junk".
+        verbs = [word for word in left if word in matcher.openers_of.get(act, ())]
+        known -= {*verbs} - {*verbs[:1]} - matcher.commands.stop_words
+        in_slots = located_words(" ".join(slots.get(name, "") for name in _OPEN_SLOTS))[1]
+        return tuple(word for word in (*left, *(w.text for w in in_slots)) if word not in known)
 
     def _verbatim(self, text: str, state: str) -> Move:
         """Take the words as content, unless they are exactly one of the state's few commands."""
