@@ -1,7 +1,6 @@
 """Turn a message into what a person would read aloud: its own words, in short pieces."""
 
 import email
-import email.policy
 import re
 import textwrap
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from uptake.grammars.language import Language
 from uptake.mail import quoting
 from uptake.mail.boxes import headers
 from uptake.mail.boxes.base import MailError, Person
+from uptake.mail.mime import parse as parse
 
 PIECE = 320  # characters, or about twenty seconds of speech
 MAX_SPOKEN = 200_000
@@ -36,12 +36,6 @@ class Letter(Struct, frozen=True):
     attachments: list[str]
     to: list[str]
     cut: bool
-
-
-def parse(data: bytes) -> EmailMessage:
-    """Parse a whole message."""
-    data = data.removeprefix(b"\xef\xbb\xbf")
-    return email.message_from_bytes(data, policy=email.policy.default)
 
 
 def letter(data: bytes, language: Language) -> Letter:
