@@ -9,6 +9,13 @@ from scripts.mail import dovecot
 from tests.mailing import Talker
 
 
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Keep the indexes of bodies out of the user's own cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def recognizers():
     opened = []

@@ -7,9 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from uptake.bus.errors import InputError
-from uptake.mail.boxes.archives import EmlFolder, Mbox, eml_names
+from uptake.mail.boxes.archive_layout import Layout, is_mbox
+from uptake.mail.boxes.archives import Archive
 from uptake.mail.boxes.base import Mailbox, Outbox
+from uptake.mail.boxes.files import subfolders
+from uptake.mail.boxes.indexed import Indexed
 from uptake.mail.boxes.maildir import Maildir
+from uptake.mail.boxes.maildir_layout import inbox_in, is_maildir
 from uptake.mail.boxes.servers import Account, AskPassword
 
 
@@ -31,7 +35,12 @@ def open_mailbox(place: str | Path, ask: AskPassword = password) -> Mailbox:
         from uptake.mail.boxes.imap import Imap
 
         return Imap(Account.at(place, "imap", ask))
-    path = Path(place).expanduser()
+    return open_local(Path(place).expanduser())
+
+
+def open_local(path: Path) -> Indexed:
+    """Open a mailbox on this machine. Raises InputError if the path has none."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100  marks go beside a link, not its target
     try:
         return _open_folder(path) if path.is_dir() else _open_file(path)
     except OSError as error:
@@ -45,19 +54,24 @@ def open_outbox(url: str, ask: AskPassword = password) -> Outbox:
     return Smtp(Account.at(url, "smtp", ask))
 
 
-def _open_folder(path: Path) -> Mailbox:
-    if (path / "cur").is_dir() or (path / "new").is_dir():
-        return Maildir(path)
-    if eml_names(path) or not any(path.iterdir()):
-        return EmlFolder(path)
-    raise InputError(f"{path} is no mailbox: it has neither .eml files nor a Maildir's cur and new")
+def _open_folder(path: Path) -> Indexed:
+    if inbox := path if is_maildir(path) else inbox_in(path):
+        return Maildir(inbox)
+    if layout := Layout.of_folder(path):
+        return Archive(path, layout)
+    if path.suffix == ".mbox" or any(each.suffix == ".mbox" for each in subfolders(path)):
+        raise InputError(
+            f"{path} looks like Apple Mail's own store of .emlx files, which can't be read; "
+            "choose Mailbox, Export Mailbox in Mail, and name what that writes"
+        )
+    raise InputError(
+        f"{path} is no mailbox: it has neither .eml files, mbox files nor a Maildir's cur and new"
+    )
 
 
-def _open_file(path: Path) -> Mailbox:
-    with path.open("rb") as file:
-        start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if start and not start.startswith(b"From "):
+def _open_file(path: Path) -> Indexed:
+    if not is_mbox(path):
         raise InputError(
             f"{path} is no mbox, which begins with 'From '; for .eml files, name their folder"
         )
-    return Mbox(path)
+    return Archive(path, Layout.of_mbox(path))

@@ -14,7 +14,7 @@ class Smtp:
     def __init__(self, server: Account) -> None:
         self._server = server
 
-    def send(self, message: bytes, sender: str, recipient: str) -> None:
+    def send(self, message: bytes, sender: str, *recipients: str) -> None:
         """Send, or raise MailError. Only a failure after the text has begun leaves any doubt."""
         client, begun = None, False
         try:
@@ -23,8 +23,9 @@ class Smtp:
             eight_bit = not message.isascii() and client.has_extn("8bitmime")
             if client.mail(sender, ["BODY=8BITMIME"] * eight_bit)[0] != 250:
                 raise MailError("send_refused")
-            if client.rcpt(recipient)[0] not in (250, 251):
-                raise MailError("recipient_refused")
+            for recipient in recipients:
+                if client.rcpt(recipient)[0] not in (250, 251):
+                    raise MailError("recipient_refused", reason=recipient)
             begun = True
             if client.data(message)[0] != 250:
                 raise MailError("send_refused")
