@@ -16,6 +16,30 @@ from pathlib import Path
 PASSWORD = 'pa55 "word'
 PROGRAM = shutil.which("dovecot", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 
+MARKED = """
+  mailbox Roskakori {
+    special_use = \\Trash
+    auto = create
+  }
+  mailbox "Lähetetyt viestit" {
+    special_use = \\Sent
+    auto = create
+  }
+"""
+"""Folders with Finnish names, whose roles SPECIAL-USE declares."""
+
+UNDER_INBOX = """
+  prefix = INBOX.
+  separator = .
+  mailbox "Deleted Items" {
+    auto = create
+  }
+  mailbox "Sent Items" {
+    auto = create
+  }
+"""
+"""Folders in a namespace under the inbox, whose roles only their names show."""
+
 _CONFIG = """
 base_dir = {root}/run
 state_dir = {root}/state
@@ -38,16 +62,10 @@ userdb {{
   driver = static
   args = uid={user} gid={group} home={root}/mail/%u
 }}
+auth_mechanisms = plain xoauth2
 namespace inbox {{
   inbox = yes
-  mailbox Roskakori {{
-    special_use = \\Trash
-    auto = create
-  }}
-  mailbox "Lähetetyt viestit" {{
-    special_use = \\Sent
-    auto = create
-  }}
+{folders}
 }}
 service anvil {{
   chroot =
@@ -70,10 +88,7 @@ service imap-login {{
 
 @dataclass(frozen=True)
 class Dovecot:
-    """A running Dovecot.
-
-    Anyone may log in with PASSWORD. Trash and Sent have Finnish names. There is no Drafts.
-    """
+    """A running Dovecot. Anyone may log in, and has a Trash and a Sent but no Drafts."""
 
     port: int
     tls_port: int
@@ -90,8 +105,13 @@ def why_not() -> str | None:
 
 
 @contextmanager
-def running(certificate: bytes | None = None, more: str = "") -> Iterator[Dovecot]:
-    """Run a server. With a PEM certificate and key, it offers TLS."""
+def running(
+    certificate: bytes | None = None, more: str = "", folders: str = MARKED, secret: str = PASSWORD
+) -> Iterator[Dovecot]:
+    """Run a server. With a PEM certificate and key, it offers TLS.
+
+    `secret` is everyone's password, and everyone's XOAUTH2 token.
+    """
     owner = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
@@ -103,11 +123,11 @@ def running(certificate: bytes | None = None, more: str = "") -> Iterator[Doveco
         more += f"\nssl_cert = <{root}/pem\nssl_key = <{root}/pem" if certificate else "\nssl = no"
         group = grp.getgrgid(owner.pw_gid).gr_name
         config = _CONFIG.format(
-            root=root, user=owner.pw_name, group=group, more=more, **vars(server)
+            root=root, user=owner.pw_name, group=group, more=more, folders=folders, **vars(server)
         )
         (root / "conf").write_text(config, "utf-8")
         command = [str(PROGRAM), "-F", "-c", str(root / "conf")]
-        with subprocess.Popen(command, env={**os.environ, "SECRET": PASSWORD}) as process:
+        with subprocess.Popen(command, env={**os.environ, "SECRET": secret}) as process:
             try:
                 _wait_for(server.port, process)
                 yield server

@@ -61,6 +61,8 @@ class Archive(Indexed):
                     marks.folders[key] = []
 
     def _move(self, folder: str, key: str, to: str) -> str:
+        if to not in self.folders():
+            new_name(to)  # only to refuse what no other kind of mailbox would take
         with self._marks.changing() as marks:
             marks.move(key, self._fetch(folder, key)[0], folder, to)
         return key

@@ -1,20 +1,13 @@
-"""A mailbox on an IMAP server, which does the searching. A key is "UIDVALIDITY:UID"."""
+"""A mailbox on an IMAP server."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date
+from collections.abc import Callable, Iterable, Sequence
 
-from imap_tools import AND
-
-from uptake.mail.boxes import headers
+from uptake.mail.boxes import headers, threads
 from uptake.mail.boxes.base import (
     DRAFTS,
-    FLAGGED,
     INBOX,
     RECENT,
-    SEEN,
-    SENT,
     Envelope,
     Mailbox,
     MailError,
@@ -22,188 +15,194 @@ from uptake.mail.boxes.base import (
     Query,
     check_size,
 )
-from uptake.mail.boxes.imap_session import Session, checked
+from uptake.mail.boxes.folders import in_order
+from uptake.mail.boxes.headers import Head
+from uptake.mail.boxes.imap_folder import FLAGS, Folder
+from uptake.mail.boxes.imap_search import Searcher
+from uptake.mail.boxes.imap_session import Session
+from uptake.mail.boxes.matching import Listing, folded
 from uptake.mail.boxes.servers import Account
 
-_FLAGS = {SEEN: "\\Seen", FLAGGED: "\\Flagged"}
-_HEADERS = "(UID FLAGS BODY.PEEK[HEADER.FIELDS (FROM TO SUBJECT DATE)])"
-_UID = re.compile(rb"\bUID (\d+)")
-_FLAG_LIST = re.compile(rb"FLAGS \(([^)]*)\)")
-_HINTED = 200
+_LOOKED_THROUGH = 20  # of a folder's newest messages, for one that we have just put there
 
 
 class Imap(Mailbox):
-    """A mailbox on an IMAP server.
+    """A mailbox on an IMAP server. The newest message is the last to have arrived in its folder.
 
     Folders are opened read-only except to change them, and bodies are fetched with PEEK.
     """
 
     def __init__(self, server: Account) -> None:
         """Connect and log in. Raises MailError."""
-        self._session = Session(server)
-        self._session.open(INBOX)
-        self._recent: dict[str, list[Envelope]] = {}
-        self._people: dict[str, list[Person]] = {}
+        self._session, self._searcher = Session(server), Searcher()
+        self._folders: dict[str, Folder] = {}
+        self._recent: dict[str, Listing] = {}
         self._newest: tuple[str, int] | None = None
-        self._hinted: tuple[str, str, list[str]] | None = None
         self._restored: set[str] = set()
+        self._open(INBOX)
+
+    def folders(self) -> list[str]:
+        """Ask the server."""
+        return in_order(self._session.folders())
 
     def find(self, query: Query) -> list[str]:
-        """Search on the server. The newest is the last to have arrived."""
-        dates = _day("SENTSINCE", query.since) + _day("SENTBEFORE", query.before)
-        criteria = ["UNDELETED", *["UNSEEN"] * query.unread, *dates]
-        # A server matches any part of the header, so hannah@ would be found for annah@.
-        searches = [self._by_address(query.folder, criteria, a) for a in query.addresses]
-        found = [set().union(*searches)] if searches else []
-        found += [self._search(query.folder, [*criteria, "SUBJECT"], word) for word in query.words]
-        uids = set.intersection(*found) if found else self._search(query.folder, criteria)
-        return self._keys(uids)
+        """Search the folder as it now is."""
+        folder = self._open(query.folder)
+        return self._searcher.find(folder, query) if folder else []
 
     def envelopes(self, folder: str, keys: Sequence[str]) -> list[Envelope]:
-        """Fetch a few headers, and the flags."""
-        if not (keys and self._session.open(folder)):
+        """Fetch the flags, and a few headers."""
+        if not (keys and (opened := self._open(folder))):
             return []
-        prefix = f"{self._session.validity}:"
-        uids = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
-        found = {}
-        data = self._session.uid("FETCH", ",".join(uids), _HEADERS) if uids else []
-        for part, after in zip(data, [*data[1:], b""], strict=False):
-            if isinstance(part, tuple) and part[1].strip():
-                line = part[0] + (after if isinstance(after, bytes) else b"")
-                uid, flags = _UID.search(line), _FLAG_LIST.search(line)
-                if uid and flags and "\\Deleted" not in (listed := flags[1].decode().split()):
-                    key = prefix + uid[1].decode()
-                    letters = "".join(sorted(k for k, flag in _FLAGS.items() if flag in listed))
-                    found[key] = headers.read(part[1]).envelope(folder, key, letters)
-        return [found[key] for key in keys if key in found]
+        flags = opened.flags(uids := opened.uids(keys))
+        return [
+            opened.heads[uid].envelope(folder, opened.key(uid), flags[uid])
+            for uid in uids
+            if uid in flags
+        ]
 
     def people(self, folder: str, hint: str = "") -> Sequence[Person]:
-        """List the people in the recent messages, or in the latest that have `hint` in the name."""
-        if hint:
-            keys = self._keys(self._search(folder, ["UNDELETED", _party(folder)], hint))
-            self._hinted = (folder, hint, keys) if 0 < len(keys) <= _HINTED else None
-            return list(dict.fromkeys(e.person for e in self.envelopes(folder, keys[:_HINTED])))
-        if folder not in self._people:
-            self._people[folder] = list(dict.fromkeys(e.person for e in self._latest(folder)))
-        return self._people[folder]
+        """List the senders of the recent messages, or any that have `hint` in a name or address."""
+        return self._persons(folder, hint, ["FROM"], lambda head: [head.sender])
+
+    def recipients(self, folder: str, hint: str = "") -> Sequence[Person]:
+        """List the recipients in the same way."""
+        return self._persons(folder, hint, ["TO", "CC"], lambda head: head.recipients)
 
     def subjects(self, folder: str) -> list[str]:
         """List the recent subjects."""
-        return [envelope.subject for envelope in self._latest(folder)]
+        return [head.subject for _, head in self._latest(folder)]
+
+    def thread(self, folder: str, key: str) -> list[Envelope]:
+        """Gather a thread, folder by folder."""
+        opened, uid = self._message(folder, key)
+        return threads.gather(self, (folder, key), opened.heads[uid], self._related)
 
     def arrivals(self) -> list[str]:
         """Look for UIDs above the highest so far. A connection that fell idle is made again."""
-        self._hinted = None
-        with suppress(MailError), self._session.client() as client:
-            client.noop()
-        self._session.open(INBOX)
+        self._recent = {INBOX: self._recent[INBOX]} if INBOX in self._recent else {}
+        if not (inbox := self._open(INBOX)):
+            return []
         validity, highest = self._newest or ("", 0)
-        known = validity == self._session.validity
-        uids = self._search(INBOX, ["UID", f"{highest + 1}:*" if known else "*"])
-        self._newest = self._session.validity, max(*uids, highest if known else 0, 0)
-        fresh = self._keys({uid for uid in uids if uid > highest}) if known else []
+        known = validity == inbox.validity
+        uids = inbox.search("UID", f"{highest + 1}:*" if known else "1:*")
+        self._newest = inbox.validity, max(*uids, highest if known else 0, 0)
+        fresh = inbox.keys(uid for uid in uids if uid > highest) if known else []
         if fresh or not known:
-            self._forget(INBOX)
-            self.people(INBOX)
+            self._recent.pop(INBOX, None)
+            self._latest(INBOX)
         return [key for key in fresh if key not in self._restored]
 
     def load(self, folder: str, key: str) -> bytes:
         """Fetch the message, unless it is too large."""
-        uid = self._uid(folder, key)
-        for line in filter(None, self._session.uid("FETCH", uid, "(RFC822.SIZE)")):
-            if size := re.search(rb"RFC822\.SIZE (\d+)", line):
-                check_size(int(size[1]))
-        for part in self._session.uid("FETCH", uid, "(BODY.PEEK[])"):
-            if isinstance(part, tuple):
-                return bytes(part[1])
-        raise MailError("vanished")
+        opened, uid = self._message(folder, key)
+        check_size(int(opened.item(uid, "RFC822.SIZE", b"RFC822.SIZE")))
+        return bytes(opened.item(uid, "BODY.PEEK[]", b"BODY"))
 
     def move(self, folder: str, key: str, to: str) -> str | None:
-        """Move by UID. Without MOVE or UIDPLUS, the original is only flagged as deleted."""
+        """Move by UID. Without MOVE, the original is deleted only once it has been copied."""
         session = self._session
-        uid, target = self._uid(folder, key, write=True), session.name(to)
+        opened, uid = self._message(folder, key, write=True)
+        if to == folder:
+            return key
         can_move = "MOVE" in session.capabilities
-        session.uid("MOVE" if can_move else "COPY", uid, target)
+        session.uid("MOVE" if can_move else "COPY", str(uid), session.name(to))
         with session.client() as client:
             copied = (client.response("COPYUID")[1][-1] or b"").decode().split()
         if not can_move:
-            session.uid("STORE", uid, "+FLAGS.SILENT", "(\\Deleted)")
-            if "UIDPLUS" in session.capabilities:
-                session.uid("EXPUNGE", uid)
-        self._hinted = None
-        if to != INBOX:
-            self._forget(to)
-        if len(copied) != 3:
-            return None
-        moved = f"{copied[0]}:{copied[2]}"
-        if to == INBOX:
+            self._delete(uid)
+        self._recent.pop(to, None)
+        moved = f"{copied[0]}:{copied[2]}" if copied else self._key_of(opened.heads[uid], to)
+        if moved and to == INBOX:
             self._restored.add(moved)
         return moved
 
     def flag(self, folder: str, key: str, flag: str, on: bool) -> None:
         """Store one flag."""
+        _, uid = self._message(folder, key, write=True)
         change = "+FLAGS.SILENT" if on else "-FLAGS.SILENT"
-        self._session.uid("STORE", self._uid(folder, key, write=True), change, f"({_FLAGS[flag]})")
+        self._session.uid("STORE", str(uid), change, f"({FLAGS[flag]})")
 
-    def store(self, folder: str, message: bytes) -> None:
+    def store(self, folder: str, message: bytes) -> str | None:
         """Append the message, as read."""
         flags = "(\\Seen \\Draft)" if folder == DRAFTS else "(\\Seen)"
+        self._open(folder)
         with self._session.client() as client:
-            checked(client.append(self._session.name(folder), flags, None, message))
-        self._forget(folder)
+            answer = client.append(self._session.name(folder), flags, None, message)
+            (said,) = self._session.checked(answer)[-1:]
+        self._recent.pop(folder, None)
+        if found := re.search(rb"APPENDUID (\d+) (\d+)", said or b""):
+            return f"{int(found[1])}:{int(found[2])}"
+        return self._key_of(headers.read(message), folder)
+
+    def discard_draft(self, key: str) -> None:
+        """Expunge the draft, and nothing else."""
+        drafts = self._open(DRAFTS, write=True)
+        for uid in drafts.uids([key]) if drafts else ():
+            self._delete(uid)
+            if "UIDPLUS" not in self._session.capabilities:
+                deleted = b" ".join(filter(None, self._session.uid("SEARCH", "DELETED"))).split()
+                if deleted == [b"%d" % uid]:
+                    with self._session.client() as client:
+                        self._session.checked(client.expunge())
+        self._recent.pop(DRAFTS, None)
 
     def close(self) -> None:
         """Close the connection."""
         self._session.close()
 
-    def _uid(self, folder: str, key: str, write: bool = False) -> str:
-        self.envelope(folder, key)
-        self._session.open(folder, write)
-        validity, _, uid = key.partition(":")
-        if validity != self._session.validity:
-            raise MailError("vanished")
-        return uid
+    def _open(self, folder: str, write: bool = False) -> Folder | None:
+        if not self._session.open(folder, write):
+            return None
+        if folder not in self._folders or self._folders[folder].validity != self._session.validity:
+            self._folders[folder] = Folder(self._session)
+        return self._folders[folder]
 
-    def _search(self, folder: str, criteria: list[str], text: str | None = None) -> set[int]:
-        """Search. `text` ends the criteria, and goes as a literal, which can hold no command."""
-        if not self._session.open(folder):
-            return set()
-        literal = None if text is None else headers.plain(text).encode()
-        charset = [] if text is None or text.isascii() else ["CHARSET", "UTF-8"]
-        found = self._session.uid("SEARCH", *charset, *criteria, literal=literal)
-        return set(map(int, b" ".join(filter(None, found)).split()))
+    def _message(self, folder: str, key: str, write: bool = False) -> tuple[Folder, int]:
+        """Open a message's folder, and make sure that the key still names that message."""
+        opened = self._open(folder, write)
+        for uid in opened.flags(opened.uids([key])) if opened else ():
+            return self._folders[folder], uid
+        raise MailError("vanished")
 
-    def _by_address(self, folder: str, criteria: list[str], address: str) -> set[int]:
-        if self._hinted and self._hinted[0] == folder and self._hinted[1] in address:
-            # This turn's search for the hint found them all, so the server needn't look again.
-            criteria = [
-                "UID",
-                ",".join(key.partition(":")[2] for key in self._hinted[2]),
-                *criteria,
-            ]
-        uids = self._search(folder, [*criteria, _party(folder)], address)
-        longer = {p.address for p in self.people(folder) if address in p.address} - {address}
-        for other in longer:
-            uids -= self._search(folder, [_party(folder)], other)
-        return uids
+    def _delete(self, uid: int) -> None:
+        """Without UIDPLUS a message is only flagged as deleted, as EXPUNGE would take others."""
+        self._session.uid("STORE", str(uid), "+FLAGS.SILENT", "(\\Deleted)")
+        if "UIDPLUS" in self._session.capabilities:
+            self._session.uid("EXPUNGE", str(uid))
 
-    def _keys(self, uids: set[int]) -> list[str]:
-        validity = self._session.validity
-        return [f"{validity}:{uid}" for uid in sorted(uids, reverse=True)]
+    def _key_of(self, head: Head, folder: str) -> str | None:
+        """Find a message that has just come to a folder, by its Message-ID and other headers."""
+        try:
+            opened = self._open(folder)
+            newest = opened.listing(sorted(opened.search())[-_LOOKED_THROUGH:]) if opened else []
+        except MailError:
+            return None  # the change was made all the same
+        return next((key for key, each in newest if _naming(each) == _naming(head)), None)
 
-    def _latest(self, folder: str) -> list[Envelope]:
+    def _related(self, folder: str, ids: set[bytes], topics: set[str]) -> Listing:
+        opened = self._open(folder)
+        return self._searcher.related(opened, ids, topics) if opened else []
+
+    def _persons(
+        self, folder: str, hint: str, fields: list[str], of: Callable[[Head], Iterable[Person]]
+    ) -> list[Person]:
+        if hint:
+            opened = self._open(folder)
+            listing = self._searcher.naming(opened, fields, hint) if opened else []
+        else:
+            listing = self._latest(folder)
+        everyone = dict.fromkeys([person for _, head in listing for person in of(head)])
+        part = folded(hint)
+        return [each for each in everyone if part in folded(f"{each.name} {each.address}")]
+
+    def _latest(self, folder: str) -> Listing:
         if folder not in self._recent:
-            self._recent[folder] = self.envelopes(folder, self.find(Query(folder))[:RECENT])
+            opened = self._open(folder)
+            newest = sorted(opened.search())[-RECENT:] if opened else []
+            self._recent[folder] = opened.listing(newest, float("inf")) if opened else []
         return self._recent[folder]
 
-    def _forget(self, folder: str) -> None:
-        self._recent.pop(folder, None)
-        self._people.pop(folder, None)
 
-
-def _party(folder: str) -> str:
-    return "TO" if folder in (SENT, DRAFTS) else "FROM"
-
-
-def _day(name: str, day: date | None) -> list[str]:
-    return [name, str(AND(date=day)).strip("()").removeprefix("ON ")] if day else []
+def _naming(head: Head) -> tuple[bytes, Person, str, float]:
+    return head.id, head.sender, head.subject, head.time

@@ -1,12 +1,14 @@
 """The account on a mail server, and the rules for connecting that IMAP and SMTP share."""
 
 import ipaddress
+import re
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from uptake.bus.errors import InputError
+from uptake.mail.boxes.tokens import Tokens
 
 TIMEOUT_S = 20.0
 _PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
@@ -19,7 +21,7 @@ class Account:
     """A user's account on an IMAP or SMTP server.
 
     With `tls`, the connection starts encrypted. Without it, the connection must switch to
-    encryption by STARTTLS.
+    encryption by STARTTLS. With `tokens`, the login is by XOAUTH2 and needs no password.
     """
 
     protocol: str
@@ -28,6 +30,7 @@ class Account:
     host: str
     port: int
     password: str = field(default="", repr=False)
+    tokens: Tokens | None = field(default=None, repr=False)
 
     @classmethod
     def at(cls, url: str, protocol: str, ask: AskPassword) -> "Account":
@@ -60,6 +63,8 @@ class Account:
             parts.hostname,
             port or _PORTS[parts.scheme],
         )
+        if user and (tokens := Tokens(f"UPTAKE_{protocol.upper()}_TOKEN")):
+            return cls(*place, tokens=tokens)
         password = ask(cls(*place)) if user else ""
         if not password.isprintable():
             raise InputError("the password has a control character in it")
@@ -72,6 +77,15 @@ class Account:
             return ipaddress.ip_address(self.host).is_loopback
         except ValueError:
             return self.host == "localhost"
+
+    def xoauth2(self) -> str | None:
+        """Write what XOAUTH2 sends, with a fresh token. Gives None if the login is by password."""
+        return f"user={self.user}\1auth=Bearer {self.tokens.fresh()}\1\1" if self.tokens else None
+
+    def hidden(self, text: str) -> str:
+        """Take the password or token out of what a server has said, in case it repeats it."""
+        secret = self.tokens.last if self.tokens else self.password
+        return re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", text) if secret else text
 
     def __str__(self) -> str:
         return f"{self.user}@{self.host}" if self.user else self.host

@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from uptake.mail.boxes import exports, headers
 from uptake.mail.boxes.base import DRAFTS, SEEN, SENT
-from uptake.mail.boxes.files import names_in, read_message, stamp, write_durably
+from uptake.mail.boxes.files import read_message, stamp, write_durably
 from uptake.mail.boxes.headers import Head
 
 # A body's own "From " lines aren't always quoted, so a separator must have a header after it.
@@ -168,7 +168,12 @@ def is_ours(path: str) -> bool:
 
 def eml_names(folder: Path) -> list[str]:
     """List a folder's .eml files."""
-    return [name for name in names_in(folder) if name[-4:].lower() == ".eml" and name[0] != "."]
+    try:
+        with os.scandir(folder) as entries:
+            files = [entry.name for entry in entries if entry.is_file()]
+    except FileNotFoundError:
+        return []
+    return [name for name in files if name[-4:].lower() == ".eml" and name[0] != "."]
 
 
 def first_head(mbox: Path) -> Head:
