@@ -1,8 +1,11 @@
-"""What users stored in format 1 opens in every later version. Never regenerate tests/stored/1."""
+"""What users stored opens in every later version. Never regenerate anything in tests/stored."""
 
+import json
 import pickle
 import shutil
 from pathlib import Path
+
+import pytest
 
 import uptake
 from uptake.agents.plugin import Plugin
@@ -40,6 +43,30 @@ def test_an_mbox_with_its_marks_and_drafts(tmp_path):
         "trash": [("Deleted", "")],
         "drafts": [("Re: Kept", "S")],
     }
+
+
+@pytest.mark.parametrize("version", ["1-marks", "2-marks"])
+@pytest.mark.parametrize(("name", "own"), [("box.mbox", "box.mbox.uptake"), ("eml", "eml")])
+def test_marks_apply_before_and_after_they_are_written_again(tmp_path, version, name, own):
+    mail = shutil.copytree(STORED.with_name(version), tmp_path / "mail")
+
+    def shown(box):
+        return {
+            folder: [(e.subject, e.flags) for e in box.envelopes(folder, box.find(Query(folder)))]
+            for folder in box.folders()
+        }
+
+    expected = {
+        "inbox": [("Made unread", ""), ("Read elsewhere", "FS"), ("Twin", ""), ("€40", "S")],
+        "trash": [("Dropped", "S"), ("Twin", ""), ("Päivä", "")],
+        "drafts": [],
+        "sent": [("Mine", "S")],
+    }
+    assert shown(box := open_mailbox(mail / name)) == expected
+    assert b"Second." in box.load("trash", twin := box.find(Query("trash"))[1])
+    box.move("inbox", box.move("trash", twin, "inbox"), "trash")
+    assert json.loads((mail / own / "uptake-marks.json").read_text())["format"] == 2
+    assert shown(open_mailbox(mail / name)) == expected
 
 
 def test_a_fitted_agent_that_uses_a_name_from_where_it_then_lived(tmp_path):

@@ -3,13 +3,17 @@
 import base64
 import mailbox
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from email.utils import formatdate
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -18,6 +22,8 @@ import typer
 
 from scripts import report
 from scripts.mail import dovecot
+from uptake.mail.boxes.base import Mailbox, Query
+from uptake.mail.boxes.opening import open_local, open_mailbox
 
 _SYLLABLES = "an ber ca do el fin gar ho is jo ka lin mor na ol per ri son ta ul vi wen".split()  # noqa: SIM905
 _OLD_FRIEND = "Quentin Zabrowski"  # wrote only long ago, so no list of recent senders has him
@@ -108,10 +114,50 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def searches(box: Mailbox, word: str) -> list[str]:
+    """Time searches of all bodies: the first, and then the median and the slowest of some more."""
+    first = timed(partial(box.find, Query(body=(word,))))
+    words = [word for _, subject, _ in messages(5) for word in subject.split()]
+    terms = [(word,) for word in words[:5]] + [(f"{word}*",) for word in words[5:10]]
+    times = [timed(partial(box.find, Query(body=each))) for each in [*terms, tuple(words[10:12])]]
+    return [f"{1000 * t:.0f}" for t in (first, statistics.median(times), max(times))]
+
+
+def local_bodies(path: Path, peer: mailbox.Mailbox, word: str) -> list[str]:
+    """Index a mailbox from nothing, and search it. The peer reads every body, and must agree."""
+    with closing(open_local(path)) as box:
+        box.arrivals()  # as the greeting does, which starts the worker
+        indexing = timed(box.bodies.worker.wait)
+        figures = searches(box, word)
+        has, found = re.compile(rf"\b{word}\b").search, []
+        seconds = timed(lambda: found.extend(m for m in peer if has(m.get_payload())))
+        assert len(found) == len(box.find(Query(body=(word,))))
+        size = box.bodies.index.path.stat().st_size
+    return [*figures, f"{indexing:.0f}", f"{size / 1e6:.0f}", f"{1000 * seconds:.0f}"]
+
+
+def served_bodies(port: int, word: str) -> list[str]:
+    """Search on the server. The peer is the server's own SEARCH, which also finds longer words."""
+    with closing(open_mailbox(f"imap://me@127.0.0.1:{port}", lambda _: dovecot.PASSWORD)) as box:
+        figures = searches(box, word)
+    with imap_tools.MailBoxUnencrypted("127.0.0.1", port).login("me", dovecot.PASSWORD) as peer:
+        return [*figures, "", "", f"{1000 * timed(partial(peer.uids, f'BODY {word}')):.0f}"]
+
+
+def bodies(maildir: Path, mbox: Path, port: int, word: str) -> list[list[str]]:
+    """Give the rows of the table of body searches."""
+    return [
+        ["Maildir", *local_bodies(maildir, mailbox.Maildir(maildir), word)],
+        ["mbox", *local_bodies(mbox, mailbox.mbox(mbox), word)],
+        ["IMAP", *served_bodies(port, word)],
+    ]
+
+
 def main(count: int = 50_000, runs: int = 3) -> None:
-    """Print the table. The peer is the usual library, listing every sender and subject."""
+    """Print the tables. The greeting's peer is the usual library, listing every sender."""
     with tempfile.TemporaryDirectory() as folder, dovecot.running() as server:
         maildir, mbox = Path(folder, "maildir"), Path(folder, "mbox")
+        os.environ["XDG_CACHE_HOME"] = cache = str(Path(folder, "cache"))
         facts = fill(count, maildir, mbox, server)
 
         def over_imap() -> object:
@@ -131,6 +177,8 @@ def main(count: int = 50_000, runs: int = 3) -> None:
             results = [talk(str(place), facts) for _ in range(runs)]
             ratio = seconds / statistics.median(greeting for greeting, _ in results)
             rows.append((name, *_figures(results), f"{seconds:.1f}", f"{ratio:.1f}"))
+        shutil.rmtree(cache, ignore_errors=True)
+        searched = bodies(maildir, mbox, server.port, facts["topic"])
     headers = [
         "",
         "Greeting, s",
@@ -141,6 +189,8 @@ def main(count: int = 50_000, runs: int = 3) -> None:
         "Peer / greeting",
     ]
     report.table(f"{count:,} messages", headers, [*rows[1:], rows[0]])
+    headers = ["", "First search, ms", "Median", "Slowest", "Indexing, s", "Index, MB", "Peer, ms"]
+    report.table("Searching their bodies", headers, searched)
 
 
 def _figures(results: list[tuple[float, list[float]]]) -> list[str]:
