@@ -238,3 +238,11 @@ def test_marks_that_cannot_be_read_are_not_overwritten(tmp_path, data):
         with pytest.raises(MailError, match=r"uptake-marks\.json"):
             box.flag("inbox", key, SEEN, True)
     assert (tmp_path / "uptake-marks.json").read_bytes() == data
+
+
+def test_lines_that_end_in_a_carriage_return_never_read_as_an_empty_mailbox(tmp_path):
+    with pytest.raises(InputError, match="carriage return"):
+        open_mailbox(write(tmp_path / "box", MAIL[0], ending=b"\r"))
+    (tmp_path / "a.eml").write_bytes(MAIL[0].replace(b"\n", b"\r"))
+    with opened(tmp_path) as box:
+        assert subjects(box, body=("text",)) == ["Old news"]

@@ -118,6 +118,16 @@ def test_the_words_of_mail_that_has_gone_leave_the_disk(place, box, cache_folder
     assert "päivää".encode() in cached(cache_folder)
 
 
+def test_drafts_are_searched_but_never_indexed(box, cache_folder):
+    box.arrivals()
+    key = box.store("drafts", PLUMBER.replace(b"Zabrowski", b"unsent"))
+    assert found(box, "drafts") == found(box) == ["Leak"]
+    box.discard_draft(key)
+    assert found(box, "drafts") == box.arrivals() == []
+    assert box.bodies.worker is None
+    assert b"unsent" not in cached(cache_folder)
+
+
 def test_a_small_mailbox_starts_no_worker_and_makes_no_file(box, cache_folder):
     box.arrivals()
     assert (box.bodies.worker, list(cache_folder.iterdir())) == (None, [])

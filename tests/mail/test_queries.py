@@ -13,7 +13,7 @@ from random import Random
 import pytest
 
 from tests.mail.places import Served, filled, key_of, opened, subjects
-from tests.mailing import message
+from tests.mailing import Wire, message
 from uptake.mail.boxes import headers, imap_folder, imap_search
 from uptake.mail.boxes.base import ANSWERED, FLAGGED, SEEN, MailError, Person, Query
 from uptake.mail.boxes.memory import Memory
@@ -136,28 +136,15 @@ def test_random_queries(empty_place, many):
     check_queries(empty_place)
 
 
-class Quirky:
+class Quirky(Wire):
     """A relay that makes a server match only whole words, or accept only ASCII, or both."""
 
     def __init__(self, port, whole_words, ascii_only):
-        self._target, self._whole_words, self._ascii_only = port, whole_words, ascii_only
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
+        self._whole_words, self._ascii_only = whole_words, ascii_only
+        super().__init__(port)
 
-    def close(self):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                client = self._listener.accept()[0]
-                server = socket.create_connection(("127.0.0.1", self._target))
-                for relay in (self._commands, self._replies):
-                    threading.Thread(target=relay, args=(client, server), daemon=True).start()
-
-    def _replies(self, client, server):
+    def _relay(self, client, server):
+        threading.Thread(target=self._commands, args=(client, server), daemon=True).start()
         with client, server, suppress(OSError):
             while data := server.recv(65536):
                 client.sendall(data)
@@ -214,6 +201,7 @@ def test_a_search_that_cannot_be_finished_says_so(imap_server, new_user, monkeyp
                 box.find(Query(body=("plumber",)))
             assert raised.value.prompt == "search_too_wide"
         monkeypatch.setattr(imap_folder, "FETCH_S", -1)
+        monkeypatch.setattr(imap_folder, "_BODIES_AT_ONCE", 10)
         for _ in range(2):
             with pytest.raises(MailError, match="still to be fetched"):
                 box.find(Query(body=("plumber",)))

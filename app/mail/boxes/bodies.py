@@ -41,6 +41,7 @@ class Bodies:
         found |= {each for each, content in scanned.items() if content.meets(query)}
         if self.index and (not scanned or self.index.add(scanned)):
             self._scanned.clear()
+        self.keep_up()
         return [key for key, each in fingerprints.items() if each in found]
 
     def prepare(self, messages: int) -> None:
@@ -54,7 +55,7 @@ class Bodies:
 
     def keep_up(self) -> None:
         """Start the worker if there is work for it, unless it is still running."""
-        if not (self._due and self._path) or (self.worker and self.worker.poll() is None):
+        if (self.worker and self.worker.poll() is None) or not (self._due and self._path):
             return
         self.close()
         command, environment = python_command("uptake.mail.boxes.indexer")

@@ -95,6 +95,8 @@ def length(data: bytes) -> int | None:
 
 def read(data: bytes) -> Head:
     """Read the start of a message. It never fails: what is broken is left empty."""
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")  # as on the classic Mac OS
     found = _fields(b"\n" + data[: length(data)].removeprefix(b"\xef\xbb\xbf"))
     fields = {name.lower(): value for name, value in reversed(found)}
     if len(fields) < len(found):

@@ -112,7 +112,8 @@ class Imap(Mailbox):
         if not can_move:
             self._delete(uid)
         self._recent.pop(to, None)
-        moved = f"{copied[0]}:{copied[2]}" if copied else self._key_of(opened.heads[uid], to)
+        told = len(copied) == 3
+        moved = f"{copied[0]}:{copied[2]}" if told else self._key_of(opened.heads[uid], to)
         if moved and to == INBOX:
             self._restored.add(moved)
         return moved

@@ -15,7 +15,7 @@ FETCH_S = 8.0
 """How long a search goes on fetching. Asked again, it continues from where it stopped."""
 
 _HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(headers.FIELDS).upper()})]"
-_HEADS_AT_ONCE, _BODIES_AT_ONCE = 500, 10
+_HEADS_AT_ONCE, _BODIES_AT_ONCE = 500, 25
 
 
 class Folder:

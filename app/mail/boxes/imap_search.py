@@ -20,7 +20,7 @@ from uptake.mail.boxes.matching import Listing, needles, spaced
 
 FEW = 100
 """How many messages are fetched without asking the server to narrow them down."""
-MOST_BODIES = 3000
+MOST_BODIES = 10_000
 """How many bodies one search may need."""
 
 _ALTERNATIVES_AT_ONCE = 20

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from uptake.mail.boxes import matching, threads
 from uptake.mail.boxes.base import (
+    DRAFTS,
     INBOX,
     RECENT,
     Envelope,
@@ -66,6 +67,7 @@ class Indexed(Mailbox):
     def __init__(self, path: Path | None = None) -> None:
         """With the `path` that opens it, the mailbox keeps an index of its bodies on disk."""
         self.bodies = Bodies(path)
+        self._drafts = Bodies(None)  # they change with every turn of dictation
         self._folders: dict[str, _Folder] = {}
         self._announced: set[str] | None = None
         self._checked: _Messages | None = None
@@ -104,7 +106,8 @@ class Indexed(Mailbox):
             keys = [key for key in keys if folder.flags[key] in fitting]
         if keys and (query.body or query.attachment):
             named = {key: self.fingerprint(query.folder, key) for key in keys}
-            return self.bodies.search(query, named, partial(self.content, query.folder))
+            bodies = self._drafts if query.folder == DRAFTS else self.bodies
+            return bodies.search(query, named, partial(self.content, query.folder))
         return keys
 
     def envelopes(self, folder: str, keys: Sequence[str]) -> list[Envelope]:
@@ -196,7 +199,7 @@ class Indexed(Mailbox):
     def _updated(self, folder: str, old: _Messages, keys: Mapping[str, str]) -> _Messages:
         # The old order is kept, since a list that is nearly in order is quick to sort.
         heads = {key: head for key, head in old.listing if key in keys}
-        if len(heads) < len(old.heads) and old.heads.keys() - heads.keys() - self._moved:
+        if folder != DRAFTS and old.heads.keys() - heads.keys() - self._moved:
             self.bodies.outdate()
         for key in [key for key in keys if key not in heads]:
             heads[key] = self._head(folder, key)

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from uptake.mail.boxes.base import MailError, Query
+from uptake.mail.boxes.base import DRAFTS, MailError, Query
 from uptake.mail.boxes.indexed import Indexed
 from uptake.mail.boxes.opening import open_local
 from uptake.mail.boxes.text_index import TextIndex
@@ -20,7 +20,7 @@ def update(box: Indexed, index: TextIndex) -> None:
     # The index is listed first, so that what another process adds meanwhile isn't taken as gone.
     indexed = index.fingerprints()
     present: set[str] = set()
-    for folder in box.folders():
+    for folder in [each for each in box.folders() if each != DRAFTS]:
         with suppress(MailError):  # a search of that folder meets the fault, and explains it
             keys = {box.fingerprint(folder, key): key for key in box.find(Query(folder))}
             present |= keys.keys()

@@ -10,7 +10,7 @@ from uptake.bus.errors import InputError
 from uptake.mail.boxes.archive_layout import Layout, is_mbox
 from uptake.mail.boxes.archives import Archive
 from uptake.mail.boxes.base import Mailbox, Outbox
-from uptake.mail.boxes.files import subfolders
+from uptake.mail.boxes.files import read_message, subfolders
 from uptake.mail.boxes.indexed import Indexed
 from uptake.mail.boxes.maildir import Maildir
 from uptake.mail.boxes.maildir_layout import inbox_in, is_maildir
@@ -74,4 +74,6 @@ def _open_file(path: Path) -> Indexed:
         raise InputError(
             f"{path} is no mbox, which begins with 'From '; for .eml files, name their folder"
         )
+    if b"\r" in (start := read_message(path, 0, 4096)) and b"\n" not in start:
+        raise InputError(f"the lines of {path} end in a carriage return alone; convert them to LF")
     return Archive(path, Layout.of_mbox(path))
