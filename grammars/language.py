@@ -3,14 +3,23 @@
 import re
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from uptake.bus.errors import InputError
 from uptake.grammars import files
 
 Rewrite = tuple[str, str]
 """A regular expression, and what replaces it."""
+
+Header = Literal["sender", "recipient", "date", "subject", "other"]
+"""The kinds of header that a mail program copies into a reply."""
+
+
+def fill(wording: str, **facts: object) -> str:
+    """Put each fact in place of its name in capitals. What a fact contains is never replaced."""
+    return re.sub("[A-Z]{3,}", lambda name: str(facts.get(name[0].lower(), name[0])), wording)
 
 
 class Turns(Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,14 +36,75 @@ class Turns(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Quoting(Struct, frozen=True, forbid_unknown_fields=True):
-    """Regular expressions for how mail clients and writers mark what isn't worth reading out."""
+    """Regular expressions for how mail programs and writers mark history and signatures.
+
+    docs/reading.md describes each.
+    """
 
     wrote: str
+    forwarded: str
+    pointers: list[str]
     closings: list[str]
-    headers: list[str]
-    subject: str
+    footers: list[str]
+    headers: dict[Header, list[str]]
     reply: str
     forward: str
+
+
+class Reading(Struct, frozen=True, forbid_unknown_fields=True):
+    """The words for the parts of a message that aren't the sender's own text.
+
+    A word in capitals, such as NAME, stands for a fact that `fill` puts in.
+    """
+
+    quote: str
+    answer: str
+    earlier: str
+    forwarded: str
+    attached: str
+    sender: str
+    subject: str
+    file: str
+    files: dict[str, str]
+
+
+class Invitations(Struct, frozen=True, forbid_unknown_fields=True):
+    """The words for a calendar entry, with facts as in Reading."""
+
+    invitation: str
+    cancellation: str
+    accepted: str
+    declined: str
+    tentative: str
+    answer: str
+    proposal: str
+    event: str
+    unreadable: str
+    title: str
+    at: str
+    between: str
+    all_day: str
+    span: str
+    other_zone: str
+    repeats: str
+    place: str
+    day: str
+    clock: str
+    weekdays: Annotated[list[str], Meta(min_length=7, max_length=7)]
+    months: Annotated[list[str], Meta(min_length=12, max_length=12)]
+
+
+class Bounces(Struct, frozen=True, forbid_unknown_fields=True):
+    """The words for a delivery report, with facts as in Reading."""
+
+    failed: str
+    delayed: str
+    delivered: str
+    no_address: str
+    no_server: str
+    full: str
+    too_large: str
+    refused: str
 
 
 class Spelling(Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,6 +130,9 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     forms: dict[str, list[Rewrite | str]]
     turns: Turns
     spelling: Spelling
+    reading: Reading
+    invitations: Invitations
+    bounces: Bounces
     quoting: Quoting
     others: list[Quoting] = []
 
@@ -73,7 +146,8 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         try:
             for form in loaded.forms:
                 loaded.inflect("name", form)
-            _ = loaded.closing, loaded.wrote, loaded.prefixes, loaded.sound("name")
+            _ = loaded.closing, loaded.footer, loaded.wrote, loaded.forwarded, loaded.pointer
+            _ = loaded.headers, loaded.prefixes, loaded.sound("name")
         except (re.error, KeyError, RecursionError) as error:
             raise InputError(f"{path}: a pattern or form is wrong: {error}") from None
         return loaded
@@ -100,23 +174,38 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
 
     @cached_property
     def wrote(self) -> re.Pattern[str]:
-        """Match the line that introduces a quotation."""
-        return self._any("(?:{}).*:$", "wrote")
+        """Match the verb in a line that introduces a quotation."""
+        return self._any("{}", "wrote")
+
+    @cached_property
+    def forwarded(self) -> re.Pattern[str]:
+        """Match the line above a forwarded message."""
+        return self._any(r"[-_ ]*(?:{})[-_ ]*:?", "forwarded")
+
+    @cached_property
+    def pointer(self) -> re.Pattern[str]:
+        """Match words that send the reader into the quoted text, such as "see below"."""
+        return self._any(r"\b(?:{})\b", "pointers")
 
     @cached_property
     def closing(self) -> re.Pattern[str]:
-        """Match a line that begins a signature."""
-        return self._any(r"(?:{})[,.!:]?", "closings")
+        """Match a line that begins a sign-off."""
+        return self._any(r"(?:{})[,.:]?", "closings")
 
     @cached_property
-    def subject_field(self) -> re.Pattern[str]:
-        """Match a copied Subject header."""
-        return self._any(r"\*?(?:{}) ?:", "subject")
+    def footer(self) -> re.Pattern[str]:
+        """Match the line that a phone or a mail program adds about itself."""
+        return self._any(r"(?:{})\.?", "footers")
+
+    @cached_property
+    def reply_prefix(self) -> re.Pattern[str]:
+        """Match the mark of a reply in a subject."""
+        return self._any(r"\b(?:{})(?:\[\d+\])? ?:", "reply")
 
     @cached_property
     def forward_prefix(self) -> re.Pattern[str]:
-        """Match the start of a forwarded message's subject."""
-        return self._any(r"(?:{}) ?:", "forward")
+        """Match the mark of a forwarded message in a subject."""
+        return self._any(r"\b(?:{}) ?[:)]", "forward")
 
     @cached_property
     def prefixes(self) -> re.Pattern[str]:
@@ -124,9 +213,10 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return self._any(r"^(?:(?:{}) ?: *)+", "reply", "forward")
 
     @cached_property
-    def header_names(self) -> frozenset[str]:
-        """Give the names of the headers that clients copy into a reply."""
-        return frozenset(name for each in (self.quoting, *self.others) for name in each.headers)
+    def headers(self) -> dict[str, Header]:
+        """Give the kind of each header that mail programs copy into a reply, by its name."""
+        tables = (each.headers for each in (*self.others, self.quoting))
+        return {n: kind for each in tables for kind, names in each.items() for n in names}
 
     def _any(self, shape: str, *parts: str) -> re.Pattern[str]:
         found = [getattr(each, part) for each in (self.quoting, *self.others) for part in parts]

@@ -79,7 +79,7 @@ class _Shallow(Message):
         super().attach(payload)
 
 
-class _ShallowEmail(_Shallow, EmailMessage):  # type: ignore[misc]
+class _ShallowEmail(_Shallow, EmailMessage):
     """The same, with parsed headers."""
 
 

@@ -1,127 +1,257 @@
-"""Take the quoted history and the signature out of a message.
+"""Decide which of a message's text is read: all but what is surely history or a signature.
 
-It goes by layout, so that it works on a client's wording in any language, and keeps answers that
-stand between or below quotations.
+A forwarded message is read. So is a quotation that an answer follows, and history into which the
+sender has written.
 """
 
 import re
+from collections.abc import Sequence
+from typing import Literal
 
-from uptake.grammars.language import Language
+from msgspec import Struct
 
-_FIELD = re.compile(r"\*?(\w[\w -]{0,19}?) ?:\*?(?:\s|$)")
-_ADDRESS = re.compile(r"\w@[\w-]+\.\w")
-_DATE = re.compile(r"\d[:.]\d\d\b|\b(19|20)\d\d\b")
-_RULED_TITLE = re.compile(r"-{2,} ?\w[^-]{3,40}-{2,}|[_-]{20,}")
-_LAST_LATIN = "\u036f"
-_SIGNATURE_LINES, _SIGNATURE_WORDS = 6, 7
+from uptake.grammars.language import Language, fill
+from uptake.mail import copies, pieces
+from uptake.mail.boxes import headers
+from uptake.mail.copies import ADDRESS, Introduction, Line
+from uptake.mail.signatures import without_signature, words
 
-
-def html_as_text(html: str) -> str:
-    """Lay HTML out as plain text, in which a quoted message is a line with ">"."""
-    from inscriptis.html_engine import Inscriptis
-    from lxml import etree
-    from lxml import html as trees
-
-    tree = etree.fromstring(html.encode(), trees.HTMLParser(encoding="utf-8"))
-    if tree is None:
-        return ""
-    for quote in tree.xpath("//blockquote[not(ancestor::blockquote)]")[:200]:
-        before = "".join(quote.xpath("preceding::text()[normalize-space()][position() < 6]"))
-        marked = quote.get("type") == "cite" or "_quote" in quote.get("class", "")
-        if marked or _attributes(before.strip()):
-            quote.clear(keep_tail=True)
-            quote.text = ">"
-    text: str = Inscriptis(tree).get_text()
-    return text
+_COMPARISON = re.compile(r"[=$€£]|\d+(?!\d*[.)] )")
+_ANSWER_MARK = re.compile(r"[-=]{1,2}>|[→⇒➔]")
+_TAG = re.compile(r"[\[(<{]([\w. ]{2,40})[\])>}:]|(?:^|[?.] )\W{0,3}([\w.]{2,20}) ?[:>\u2013-]")
+_FOOTER_RULE = re.compile(r"[-_=*]{2,}")
+_QUESTION_AND_MORE = re.compile(r"[?\uff1f]\s*+\S")
+_SHORT_QUOTE = 3  # lines
 
 
-def own_words(text: str, language: Language, forwarded: bool = False) -> str:
-    """Keep what the sender wrote. In a forwarded message, that includes what was passed on."""
-    lines = [line.strip() for line in text.splitlines()]
-    if forwarded:
-        lines = [line.lstrip("> ") for line in lines]
-        return "\n".join(line for line in lines if not _is_known_field(line, language))
-    lines = _without_quotes(lines[: _history_start(lines, language)], language)
-    return "\n".join(lines[: _signature_start(lines, language)])
+class Origin(Struct, frozen=True):
+    """What a message's headers say about it.
+
+    `kind` is by the subject's prefix, and "reply" with no subject. `recipients` is the text of the
+    To and Cc headers, and `threaded` says that there is an In-Reply-To header.
+    """
+
+    kind: Literal["reply", "forward", "new"]
+    sender: str
+    recipients: str
+    subject: str
+    threaded: bool
 
 
-def _history_start(lines: list[str], language: Language) -> int:
-    """Find a copied block of headers, below which is an earlier message."""
-    for place, line in enumerate(lines):
-        if not _FIELD.match(line):
-            continue
-        fields = [each for each in lines[place : place + 6] if _FIELD.match(each)]
-        above = next((n for n in range(place - 1, max(place - 4, -1), -1) if lines[n]), place)
-        if _RULED_TITLE.fullmatch(lines[above]) and len(fields) > 1 and _ADDRESS.search(line):
-            return above
-        if _is_header_block(fields, language):
-            return above if _RULED_TITLE.fullmatch(lines[above]) else place
-    return len(lines)
+class Passage(Struct, frozen=True):
+    """Text to read out. `left_out` says that more than a quotation or sign-off may be missing."""
+
+    text: str
+    left_out: bool = False
 
 
-def _is_header_block(fields: list[str], language: Language) -> bool:
-    if len(fields) < 3:
+class _Quote(Struct):
+    """Some of an earlier message, and the sender's lines below it."""
+
+    introduction: Introduction | None
+    lines: Sequence[Line]
+    answer: list[Line] = []
+
+
+def own_words(text: str, origin: Origin, language: Language) -> Passage:
+    """Keep what the sender wrote or passed on."""
+    return _Reader(copies.split(text), origin, language).read()
+
+
+def whole(text: str) -> str:
+    """Keep every word, and only drop the marks of quotation."""
+    return copies.joined(map(_as_written, copies.split(text)))
+
+
+def heading(what: str, sender: str, subject: str, language: Language) -> str:
+    """Say whose message follows, and what it is about."""
+    wording, subject = language.reading, language.prefixes.sub("", subject)
+    who = fill(wording.sender, name=sender) if sender else ""
+    return what + who + (fill(wording.subject, subject=subject) if subject else "")
+
+
+class _Reader:
+    """One text, sorted into the sender's opening, quotations, and what is passed on."""
+
+    def __init__(self, lines: list[Line], origin: Origin, language: Language) -> None:
+        self._lines, self._origin, self._language = lines, origin, language
+        self._sender = words(origin.sender.partition("@")[0])
+        self._recipients = words(re.sub(r"@[\w.-]*", "", origin.recipients))
+        self._addresses = set(ADDRESS.findall(origin.recipients.lower()))
+        self._opening: list[Line] = []
+        self._quotes: list[_Quote] = []
+        self._left_out = False
+
+    def read(self) -> Passage:
+        passed_on = self._sort()
+        opening = self._unsigned(self._opening, last=not any(q.answer for q in self._quotes))
+        own = copies.joined(opening)
+        pointed = bool(self._language.pointer.search(" ".join(own.split()))) or not own
+        last = next((quote for quote in reversed(self._quotes) if quote.answer), None)
+        answers = [self._unsigned(quote.answer, quote is last) for quote in self._quotes]
+        answered = any(map(_is_answer, answers))
+        said = [own]
+        for quote, answer in zip(self._quotes, answers, strict=True):
+            if _is_answer(answer):
+                said += self._exchange(quote, answer)
+            else:
+                said += [*self._history(quote, pointed and not answered), copies.joined(answer)]
+        said += self._passed_on(passed_on)
+        return Passage("\n\n".join(filter(None, said)), self._left_out)
+
+    def _sort(self) -> int:
+        """Fill the opening and the quotations. Give the place from which all is passed on."""
+        lines, own, place = self._lines, self._opening, 0
+        while place < len(lines):
+            found = self._introduction(lines, place)
+            if found and not self._is_history(found):
+                break
+            start = found.end if found else place
+            end = next((n for n in range(start, len(lines)) if not lines[n].depth), len(lines))
+            if found and end == start:  # history with no marks runs to the end
+                end = len(lines)
+            if found or self._is_quotation(lines[start:end], own):
+                self._quotes.append(_Quote(found, lines[start:end]))
+                own = self._quotes[-1].answer
+            else:
+                end = max(end, place + 1)
+                own += map(_as_written, lines[start:end])
+            place = end
+        return place
+
+    def _introduction(self, lines: Sequence[Line], place: int) -> Introduction | None:
+        found = copies.introduction(lines, place, self._language, self._origin.subject)
+        if not found or found.end == len(lines):
+            return None
+        if found.kind == "attribution" and not lines[found.end].depth:
+            named = ADDRESS.search(found.sender) or self._names_recipient(found)
+            return found if found.sure and named and re.search(r"\d\d", found.sender) else None
+        return found
+
+    def _is_history(self, found: Introduction) -> bool:
+        origin = self._origin
+        if "forward" in (found.kind, origin.kind):
+            return False
+        # Outlook copies the same headers, and sets In-Reply-To, whether it replies or forwards.
+        threaded = origin.threaded and found.kind == "attribution"
+        return origin.kind == "reply" or threaded or self._names_recipient(found)
+
+    def _names_recipient(self, found: Introduction) -> bool:
+        if addresses := set(ADDRESS.findall(found.sender.lower())):
+            return bool(addresses & self._addresses)
+        return any(len(word) > 2 for word in words(found.sender) & self._recipients)
+
+    def _is_quotation(self, lines: Sequence[Line], above: list[Line]) -> bool:
+        """Say whether lines with ">" and no introduction are from the message being answered."""
+        if all(map(_is_comparison, lines)) or (above and above[-1].text.endswith(":")):
+            return False
+        return self._origin.kind == "reply" or bool(self._quotes)
+
+    def _unsigned(self, lines: Sequence[Line], last: bool) -> Sequence[Line]:
+        if not last and not any(line.text == "--" for line in lines):
+            return lines
+        kept, doubt = without_signature(lines, self._sender, self._language)
+        self._left_out |= doubt
+        return kept
+
+    def _exchange(self, quote: _Quote, answer: Sequence[Line]) -> list[str]:
+        """Give an answer after the words that it answers."""
+        depth = min(line.depth for line in quote.lines)
+        lines = [line for line in quote.lines if line.depth == depth]
+        if quote.introduction and quote.introduction.sure:
+            lines = list(without_signature(lines, self._recipients, self._language)[0])
+            asked = _gist(copies.joined(lines))
+            if len(self._quotes) == 1 and not self._opening and "?" not in asked:
+                asked = ""  # a whole message, with the reply below it
+        else:
+            asked = copies.joined(lines)
+            if self._quotes[0].introduction and not quote.introduction:
+                asked = _gist(asked)
+        wording, text = self._language.reading, copies.joined(answer)
+        if not asked:
+            return [text]
+        return [fill(wording.quote, text=asked), fill(wording.answer, text=text)]
+
+    def _history(self, quote: _Quote, wanted: bool) -> list[str]:
+        """Give what is to be read of a quotation that no answer follows."""
+        found, lines = quote.introduction, quote.lines
+        older = (n for n in range(1, len(lines)) if self._introduction(lines, n))
+        newest = lines[: next(older, len(lines))]
+        unmarked = not lines[0].depth
+        if wanted or self._has_answers(newest, unmarked):
+            self._left_out |= len(newest) < len(lines)
+            return [self._heading(self._language.reading.earlier, found), copies.joined(newest)]
+        if not found:
+            if self._quotes[0].introduction:
+                return []
+            if len(lines) <= _SHORT_QUOTE:
+                return [fill(self._language.reading.quote, text=copies.joined(lines))]
+        self._left_out |= not (found and found.sure) or (unmarked and self._may_hide(found, newest))
+        return []
+
+    def _has_answers(self, lines: Sequence[Line], unmarked: bool) -> bool:
+        """Say whether history has the sender's name or initials as a tag, or arrows in it."""
+        name = self._origin.sender.lower().partition("@")[0]
+        initials = [word[0] for word in re.findall(r"[^\W\d]+", name)]
+        tags = {*self._sender, "".join(initials), "".join(reversed(initials)), name}
+        for line in lines:
+            marks = (tag or label for tag, label in _TAG.findall(line.text.lower()))
+            if any(mark.replace(".", "").strip() in tags for mark in marks):
+                return True
+            if unmarked and (line.depth or _ANSWER_MARK.match(line.text)):
+                return True
         return False
-    if all(field[0] > _LAST_LATIN for field in fields):  # no list of ours has these names
-        return any(map(_DATE.search, fields))
-    # A ticket has "From:", "To:" and "Date:" too, so an address or a subject is required.
-    known = [field for field in fields if _is_known_field(field, language)]
-    mail_like = any(
-        _ADDRESS.search(field) or language.subject_field.match(field) for field in known
-    )
-    return len(known) >= 3 and known[0] is fields[0] and mail_like
+
+    def _may_hide(self, found: Introduction | None, lines: Sequence[Line]) -> bool:
+        """Say whether history with no marks could have answers in it, or be new to the listener."""
+        if not found or found.kind == "attribution" or not self._names_recipient(found):
+            return True
+        kept, _ = without_signature(lines, self._recipients, self._language)
+        return bool(_QUESTION_AND_MORE.search(copies.joined(kept)))
+
+    def _passed_on(self, place: int) -> list[str]:
+        """Give everything from a place on. In a forward, copied headers become headings."""
+        lines, wording = self._lines, self._language.reading
+        said, start, what = [], place, wording.forwarded
+        forward = self._origin.kind == "forward"
+        while place < len(lines):
+            found = self._introduction(lines, place)
+            forward = forward or bool(found and found.kind == "forward")
+            if found and forward and found.sure and found.kind != "attribution":
+                said += [copies.joined(lines[start:place]), self._heading(what, found)]
+                start, what = found.end, wording.earlier
+            place = found.end if found else place + 1
+        return [*said, copies.joined(lines[start:])]
+
+    def _heading(self, what: str, found: Introduction | None) -> str:
+        if not found or found.kind == "attribution":
+            return what
+        sender = re.sub(r"\[mailto:([^\]]*)\]", r"<\1>", found.sender)
+        name = headers.person(sender.encode()).name if "<" in sender else sender
+        return heading(what, name, found.subject, self._language)
 
 
-def _without_quotes(lines: list[str], language: Language) -> list[str]:
-    kept: list[str] = []
-    quoting = False
-    for line in lines:
-        if not line.startswith(">"):
-            kept.append(line)
-            quoting = quoting and not line
-        elif not quoting:
-            while kept and not kept[-1]:
-                kept.pop()
-            del kept[len(kept) - _attribution(kept[-2:], language) :]
-            kept.append("")
-            quoting = True
-    return kept
+def _is_comparison(line: Line) -> bool:
+    """Say whether a line's ">" may mean "more than"."""
+    return line.depth == 1 and bool(_COMPARISON.match(line.text))
 
 
-def _attribution(last: list[str], language: Language) -> int:
-    """Count the lines of "On Monday, Anna wrote:", which a client may have wrapped."""
-    if not last or not (_attributes(" ".join(last)) or language.wrote.search(last[-1])):
-        return 0
-    if not (_attributes(last[-1]) or language.wrote.search(last[-1]) or len(last[0]) > 50):
-        return 0
-    wrapped = len(last) == 2 and _DATE.search(last[0]) and not _DATE.search(last[1])
-    return 2 if wrapped and (len(last[0]) > 50 or last[0].endswith("<")) else 1
+def _as_written(line: Line) -> Line:
+    return Line(line.raw, line.raw, 0, line.gap) if _is_comparison(line) else line
 
 
-def _signature_start(lines: list[str], language: Language) -> int:
-    """Find "--", a phone's footer, or a closing with only a name and a few details below it."""
-    filled = [place for place, line in enumerate(lines) if line]
-    for number, place in enumerate(filled[1:], 1):
-        below = [lines[later] for later in filled[number + 1 : number + 2 + _SIGNATURE_LINES]]
-        if lines[place] == "--" or (
-            language.closing.fullmatch(lines[place])
-            and len(below) <= _SIGNATURE_LINES
-            and all(map(_is_detail, below))
-        ):
-            return place
-    return len(lines)
+def _is_answer(lines: Sequence[Line]) -> bool:
+    """Say whether the lines below a quotation answer it. A mailing list's footer has a rule."""
+    return bool(lines) and not _FOOTER_RULE.fullmatch(lines[0].text)
 
 
-def _is_detail(line: str) -> bool:
-    words = line.split()
-    sentence = line.endswith(("?", "!")) or (line.endswith(".") and len(words) > 3)
-    return len(words) <= _SIGNATURE_WORDS and not sentence and not re.match(r"P\.? ?S\b", line)
-
-
-def _is_known_field(line: str, language: Language) -> bool:
-    field = _FIELD.match(line)
-    return bool(field and field[1].lower() in language.header_names)
-
-
-def _attributes(text: str) -> bool:
-    return text.endswith(":") and bool(_DATE.search(text) or _ADDRESS.search(text))
+def _gist(text: str) -> str:
+    """Shorten a long quotation to its last questions and its last sentence."""
+    text = " ".join(text.split())
+    if len(text) <= pieces.PIECE:
+        return text
+    *earlier, gist = pieces.sentences(text)
+    for sentence in reversed(earlier):
+        if sentence.rstrip().endswith("?") and len(sentence) + len(gist) <= pieces.PIECE:
+            gist = sentence + gist
+    return gist

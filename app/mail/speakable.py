@@ -1,47 +1,53 @@
-"""Turn a message into what a person would read aloud: its own words, in short pieces."""
+"""Turn a message into what a person would read aloud. docs/reading.md has the rules."""
 
 import email
 import re
-import textwrap
-from collections.abc import Iterator
-from email.message import EmailMessage
-from typing import cast
+from email.message import Message
+from typing import Literal
 
 from msgspec import Struct
 
 from uptake.grammars.language import Language
-from uptake.mail import quoting
+from uptake.mail import bounces, invitations, mime, pieces, quoting
 from uptake.mail.boxes import headers
 from uptake.mail.boxes.base import MailError, Person
 from uptake.mail.mime import parse as parse
+from uptake.mail.pieces import PIECE as PIECE
+from uptake.mail.signatures import words
 
-PIECE = 320  # characters, or about twenty seconds of speech
 MAX_SPOKEN = 200_000
-_MAX_MARKUP = 2_000_000
+_MAX_SCANNED = 5 * MAX_SPOKEN  # characters, of which most may be history or links
+_MAX_CALENDARS = 10
+_LONGEST_NAME = 80
 
-_LINK = re.compile(
-    r"<?\b(?:https?://(?:[^\s/@]{0,200}@)?|(?=www\.))(?:www\.)?([\w-]+(?:\.[\w-]+)*)(?:[^\s<>]*[^\s<>.,;:!?)\]])?>?",
-    re.IGNORECASE,
-)
-_CLUTTER = re.compile(
-    r"<mailto:[^>\s]{0,200}>|\[(?:cid|image):[^\]]{0,200}\]|([-=_*~#])\1{3,}|\S{80,}"
-)
-_SENTENCE = re.compile(r"(?<=[.!?])\s+")
+_ENCODED = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{80,}")
 
 
 class Letter(Struct, frozen=True):
-    """A loaded message. `cut` says that there is more than MAX_SPOKEN characters of it."""
+    """A message as it is read out.
+
+    `cut` says that there is more than MAX_SPOKEN characters of it. `left_out` says that what was
+    taken for history or a signature may be more than that. `pictures` counts those in the text,
+    and not those among `attachments`.
+    """
 
     pieces: list[str]
     attachments: list[str]
     to: list[str]
     cut: bool
+    left_out: bool
+    pictures: int
 
 
-def letter(data: bytes, language: Language) -> Letter:
-    """Make a message speakable. Raises MailError if it is broken."""
+def letter(data: bytes, language: Language, whole: bool = False) -> Letter:
+    """Make a message speakable, if `whole` with its history and signature.
+
+    Raises MailError if nothing of it can be read.
+    """
     try:
-        return _letter(data, language)
+        return _letter(data, language, whole)
+    except MailError:
+        raise
     except Exception as error:  # the email package fails on damaged mail in many undeclared ways
         raise MailError("broken", f"{type(error).__name__}: {error}") from error
 
@@ -54,68 +60,121 @@ def reply_to(data: bytes) -> Person:
     return asked if asked.address else headers.read(data).sender
 
 
-def _letter(data: bytes, language: Language) -> Letter:
-    message = parse(data)
+def _letter(data: bytes, language: Language, whole: bool) -> Letter:
+    contents = mime.contents(data)
+    message = contents.head
     if not any(name in message for name in ("from", "subject", "date", "content-type")):
-        raise ValueError("there are no headers")
-    if message.get_content_maintype() == "multipart" and not message.is_multipart():
-        raise ValueError("its parts can't be told apart")
-    forwarded = bool(language.forward_prefix.match(headers.read(data).subject))
-    texts, attachments = [], []
-    for part in _parts(message):
-        is_text = part.get_content_type() in ("text/plain", "text/html")
-        if is_text and not (part.is_attachment() or part.get_filename()):
-            texts.append(_text(part, language, forwarded))
-        elif part.is_attachment() or not part["content-id"]:
-            attachments.append(headers.plain(part.get_filename() or part.get_content_type())[:80])
-    text = "\n\n".join(texts)
-    spoken = _LINK.sub(lambda link: language.link.replace("HOST", link[1]), text[:MAX_SPOKEN])
+        raise MailError("broken", "there are no headers")
+    script = _Script(language, whole)
+    script.add(contents)
+    text = pieces.with_short_links("\n\n".join(script.paragraphs), language)
+    text, encoded = (text, 0) if whole else _ENCODED.subn(" ", text)
     fields = [str(value) for name, value in message.raw_items() if name.lower() in ("to", "cc")]
     each = (headers.person(a.encode(errors="surrogateescape")) for f in fields for a in _split(f))
     to = [person.name for person in each if person.address]
-    return Letter(_pieces(_CLUTTER.sub(" ", spoken)), attachments, to, len(text) > MAX_SPOKEN)
+    return Letter(
+        pieces.split(text[:MAX_SPOKEN]),
+        script.attachments,
+        to,
+        cut=script.room < 0 or len(text) > MAX_SPOKEN,
+        left_out=script.left_out or bool(encoded),
+        pictures=script.pictures,
+    )
 
 
 def _split(addresses: str) -> list[str]:
     return re.findall(r'(?:"[^"]*"|[^,"])+', addresses[:10_000])
 
 
-def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
-    """Yield the leaves, with only the best of any alternatives."""
-    if part.get_content_maintype() != "multipart":
-        yield part
-        return
-    children = cast(list[EmailMessage], list(part.iter_parts()))
-    if part.get_content_subtype() == "alternative":
-        plain = [
-            c for c in children if c.get_content_type() == "text/plain" and _decoded(c).strip()
-        ]
-        children = plain[:1] or [c for c in children if c.get_body()][-1:] or children[:1]
-    for child in children:
-        yield from _parts(child)
+class _Script:
+    """What is to be said of a message and of the messages inside it."""
 
+    def __init__(self, language: Language, whole: bool) -> None:
+        self._language, self._whole = language, whole
+        self._calendars = 0
+        self.paragraphs: list[str] = []
+        self.attachments: list[str] = []
+        self.pictures = 0
+        self.left_out = False
+        self.room = _MAX_SCANNED
 
-def _decoded(part: EmailMessage) -> str:
-    data = cast(bytes, part.get_payload(decode=True))
-    return data[:_MAX_MARKUP].decode(part.get_content_charset("utf-8"), "replace")
+    def add(self, contents: mime.Contents, attached: bool = False) -> None:
+        """Add a message's notices, its text, and then the messages attached to it."""
+        language, bounce = self._language, bounces.is_bounce(contents)
+        origin = _origin(contents.head, language, attached)
+        if attached:
+            what = language.reading.attached
+            self.paragraphs.append(quoting.heading(what, origin.sender, origin.subject, language))
+        self.paragraphs += bounces.told(contents, language.bounces)
+        events = self._events(contents.calendars)
+        self.paragraphs += [event.summary for event in events]
+        for text in contents.texts:
+            self._add_text(text, origin, bounce)
+        self._add_other_versions(contents, [event.description for event in events])
+        self.attachments += map(self._name, contents.files)
+        self.pictures += len(contents.pictures)
+        if self._whole or not contents.reports:  # a report returns the listener's own message
+            for enclosed in contents.enclosed:
+                self.add(enclosed, attached=True)
 
+    def _events(self, calendars: list[str]) -> list[invitations.Event]:
+        """Tell each event once, though an invitation often comes both inline and attached."""
+        taken = calendars[: max(_MAX_CALENDARS - self._calendars, 0)]
+        self._calendars += len(calendars)
+        wording = self._language.invitations
+        found = [event for text in taken for event in invitations.events(text, wording)]
+        found += [invitations.Event(wording.unreadable)] * (len(taken) < len(calendars))
+        return list(dict.fromkeys(found))
 
-def _text(part: EmailMessage, language: Language, forwarded: bool) -> str:
-    text = _decoded(part)
-    if part.get_content_subtype() == "html":
-        text = quoting.html_as_text(text)
-    return quoting.own_words(text[: MAX_SPOKEN + 1000], language, forwarded)
+    def _add_text(self, text: str, origin: quoting.Origin, bounce: bool) -> None:
+        text = self._within_room(text)
+        if self._whole:
+            self.paragraphs.append(quoting.whole(text))
+            return
+        shorter = bounces.explanation(text) if bounce else text
+        passage = quoting.own_words(shorter, origin, self._language)
+        self.paragraphs.append(passage.text)
+        self.left_out |= passage.left_out or shorter != text
 
-
-def _pieces(text: str) -> list[str]:
-    pieces: list[str] = []
-    for paragraph in filter(None, map(headers.plain, re.split(r"\n\s*\n", text))):
-        for sentence in _SENTENCE.split(paragraph):
-            for part in textwrap.wrap(sentence, PIECE) if len(sentence) > PIECE else [sentence]:
-                if pieces and len(pieces[-1]) + len(part) < PIECE:
-                    pieces[-1] += f" {part}"
+    def _add_other_versions(self, contents: mime.Contents, descriptions: list[str]) -> None:
+        """Add the texts that as a rule repeat the body, where they don't."""
+        shown = set().union(*(self._words(text) for text in contents.texts))
+        for text in descriptions:
+            new = self._words(text) - shown
+            if 2 * len(new) > len(self._words(text)) or (new and self._whole):
+                self.paragraphs.append(self._within_room(text))
+                shown |= new
+        for text in contents.spare:
+            if len(self._words(text) - shown) > 2 * len(shown):
+                if self._whole:
+                    self.paragraphs.append(quoting.whole(self._within_room(text)))
                 else:
-                    pieces.append(part)
-        if pieces[-1][-1].isalnum():  # a voice pauses at a full stop, and not at a line break
-            pieces[-1] += "."
-    return pieces
+                    self.left_out = True
+
+    def _words(self, text: str) -> set[str]:
+        return words(pieces.with_short_links(text[:_MAX_SCANNED], self._language))
+
+    def _within_room(self, text: str) -> str:
+        taken = text[: max(self.room, 0)]
+        self.room -= len(text)
+        return taken
+
+    def _name(self, file: mime.File) -> str:
+        wording = self._language.reading
+        kind = wording.files.get(file.type) or wording.files.get(file.type.partition("/")[0])
+        return headers.plain(file.name)[:_LONGEST_NAME] or kind or wording.file
+
+
+def _origin(head: Message, language: Language, attached: bool) -> quoting.Origin:
+    sender, subject = mime.header(head, "from"), mime.header(head, "subject")
+    listed = headers.read(b"From: %s\nSubject: %s\n\n" % (sender, subject))
+    reply = language.reply_prefix.search(listed.subject)
+    forward = language.forward_prefix.search(listed.subject)
+    kind: Literal["reply", "forward", "new"] = "new"
+    if attached or (forward and not (reply and reply.start() < forward.start())):
+        kind = "forward"
+    elif reply or not listed.subject:
+        kind = "reply"
+    recipients = mime.decoded(mime.header(head, "to") + b", " + mime.header(head, "cc"), None)
+    bare = language.prefixes.sub("", listed.subject)
+    return quoting.Origin(kind, listed.sender.name, recipients, bare, "in-reply-to" in head)
