@@ -21,7 +21,9 @@ _TITLE = re.compile(r"-{2,} ?\w[^-]{3,40}-{2,}")
 _RULE = re.compile(r"[_-]{20,}")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\ufeff]")
 _LAST_LATIN = "\u036f"
-_LONGEST_LINE, _LONGEST_BLOCK, _WRAPPED_AFTER = 400, 20, 50
+_LONGEST_LINE, _WRAPPED_AFTER = 400, 50  # characters
+_LONGEST_BLOCK = 20  # lines
+_BRIEF, _BRIEF_WITH_DATE = 3, 8  # words, as in "Anna Berg wrote:"
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -89,7 +91,8 @@ def introduction(
     if language.forwarded.fullmatch(text):
         if copied := _headers(lines, place + 1, language, subject, titled=True):
             return Introduction("forward", copied.end, copied.sender, copied.subject)
-        return None if ADDRESS.search(text) else Introduction("forward", place + 1, sure=False)
+        if text.endswith(("-", ":")):
+            return Introduction("forward", place + 1, sure=False)
     titled = bool(_TITLE.fullmatch(text))
     start = place + bool(titled or _RULE.fullmatch(text))
     return _headers(lines, start, language, subject, titled) or _attribution(lines, start, language)
@@ -111,7 +114,7 @@ def _headers(
         end = max(field.end for field in fields if field.kind)
         return Introduction("headers", end, known["sender"].value, about)
     dated = len(fields) > 2 and any(_CLOCK.search(field.value) for field in fields)
-    same_subject = len(fields) > 3 and subject and fields[-1].value.endswith(subject)
+    same_subject = len(fields) > 3 and fields[-1].value and subject.endswith(fields[-1].value)
     other_script = all(field.name[0] > _LAST_LATIN for field in fields)
     if (titled and ADDRESS.search(fields[0].value)) or (dated and (same_subject or other_script)):
         return Introduction("headers", fields[-1].end, fields[0].value, sure=False)
@@ -120,7 +123,7 @@ def _headers(
 
 def _fields(lines: Sequence[Line], start: int, language: Language) -> Iterator[_Field]:
     """Yield the headers from a line on, passing over the rest of a wrapped list of addresses."""
-    names, listing = set[str](), False
+    seen, listing = set[str](), False
     for end, line in enumerate(lines[start : start + _LONGEST_BLOCK], start + 1):
         if not (found := _FIELD.match(line.text)):
             if listing and not line.gap:
@@ -128,9 +131,10 @@ def _fields(lines: Sequence[Line], start: int, language: Language) -> Iterator[_
             return
         name = found[1].lower()
         kind = language.headers.get(name)
-        if name in names or (names and line.gap and not kind):
+        key = kind if kind and kind != "other" else name
+        if key in seen or (seen and line.gap and not kind):
             return
-        names.add(name)
+        seen.add(key)
         value = line.text[found.end() :][:_LONGEST_LINE].strip()
         listing = kind != "subject" and (len(line.text) > _WRAPPED_AFTER or "@" in value)
         yield _Field(name, kind, value, end)
@@ -146,9 +150,10 @@ def _attribution(lines: Sequence[Line], place: int, language: Language) -> Intro
     if len(text) > _LONGEST_LINE or not text.endswith((":", "\uff1a", "--")):
         return None
     wrote, address, clock = language.wrote.search(text), ADDRESS.search(text), _CLOCK.search(text)
-    sure = bool(wrote and (address or clock)) or bool(address and clock)
-    likely = (wrote and len(text.split()) <= 4) or ((wrote or clock) and _YEAR.search(text))
-    if sure or likely or text.endswith(">:"):
+    year = _YEAR.search(text)
+    sure = bool((address and clock) or (wrote and ((address and year) or (clock and year))))
+    brief = len(text.split()) <= (_BRIEF_WITH_DATE if re.search(r"[\d,@]", text) else _BRIEF)
+    if sure or (wrote and brief) or text.endswith(">:"):
         return Introduction("attribution", place + 1 + wrapped, text, sure=sure)
     return None
 

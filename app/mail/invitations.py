@@ -24,15 +24,14 @@ class Event(Struct, frozen=True):
     description: str = ""
 
 
-def events(text: str, wording: Invitations) -> list[Event]:
-    """Tell each event of a calendar. One that can't be read is told as such."""
+def events(text: str, wording: Invitations, most: int) -> list[Event]:
+    """Tell the first events of a calendar. One that can't be read is told as such."""
     try:
         calendars = _parsed(text) if len(text) <= _LONGEST else []
-        found = [
-            _event(event, str(calendar.get("method", "")).upper(), wording)
-            for calendar in calendars
-            for event in calendar.walk("VEVENT")
+        listed = [
+            (event, each.get("method", "")) for each in calendars for event in each.walk("VEVENT")
         ]
+        found = [_event(event, str(method).upper(), wording) for event, method in listed[:most]]
     except Exception:  # icalendar and dateutil fail on damaged files in many undeclared ways
         found = []
     return found or [Event(wording.unreadable)]

@@ -6,6 +6,7 @@ Tables are read cell by cell, since in mail most of them are only layout.
 
 import re
 from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -20,10 +21,11 @@ _RULE_PART = re.compile(r"([^{}]*+)([{}]|\Z)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _SELECTOR = re.compile(r"\w*[.#][\w-]+")
 _ZERO = re.compile(r"(?:0++\.?+0*+|\.0++)(?:[a-z]*+|%)")
+_TINY = re.compile(rf"{_ZERO.pattern}|1p[xt]")
 _PIXELS = re.compile(r"(\d{1,5})(?:\.\d+)?(?:px)?")
-_DECORATION = re.compile(r"(?<![a-z])(?:logo|icon|spacer|signature)", re.IGNORECASE)
+DECORATION = re.compile(r"(?<![a-z])(?:logo|icon|spacer|signature)", re.IGNORECASE)
 
-_SMALLEST_PICTURE = 120  # pixels each way
+_SMALLEST_PICTURE, _WIDE_PICTURE = 120, 400  # pixels
 _DEEPEST_QUOTE, _DEEPEST_TAG = 8, 2000
 _CHUNK = 2**13
 
@@ -91,7 +93,7 @@ class _Layout:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         style = _declarations(attributes.get("style", ""))
         context = self.open[-1]
-        if attributes or tag in _UNSHOWN or tag in ("pre", "blockquote"):
+        if attributes or tag in _UNSHOWN or tag in ("blockquote", "pre", "table"):
             context = self._inside(tag, attributes, style)
         if tag == "p":  # Outlook makes a paragraph of each line
             self._compact = "Mso" in attributes.get("class", "") or _is_zero(style.get("margin"))
@@ -132,11 +134,12 @@ class _Layout:
     def _inside(self, tag: str, attributes: Mapping[str, str], style: dict[str, str]) -> _Context:
         outer = self.open[-1]
         size, visibility = style.get("font-size"), style.get("visibility")
+        # A tiny font also closes the gaps between columns, whose text is then sized again.
+        resized = tag in ("font", "table") or "class" in attributes or "font" in style
         quoted = tag == "blockquote" and self._is_quotation(attributes)
         return _Context(
             outer.hidden or tag in _UNSHOWN or self._is_hidden(tag, attributes, style),
-            # A size of 0 also closes the gaps between columns, whose text a class may size again.
-            _is_zero(size) if size else outer.tiny and "class" not in attributes,
+            bool(_TINY.fullmatch(size)) if size else outer.tiny and not resized,
             visibility == "hidden" if visibility else outer.invisible,
             outer.preformatted or tag == "pre" or style.get("white-space", "").startswith("pre"),
             min(outer.quotes + quoted, _DEEPEST_QUOTE),
@@ -163,15 +166,19 @@ class _Layout:
 
     def _image(self, attributes: Mapping[str, str], style: dict[str, str]) -> None:
         source, label = attributes.get("src", "").strip(), attributes.get("alt", "")
+        source = unquote(source) if source.startswith("cid:") else source
         self.sources.add(source)
         lengths = (style.get(side) or attributes.get(side, "") for side in ("width", "height"))
         sides = [int(found[1]) for length in lengths if (found := _PIXELS.fullmatch(length))]
         carried = source.startswith(("cid:", "data:"))
         names = f"{label} {attributes.get('class', '')} {'' if carried else source}"
-        if self.open[-1].hidden or _DECORATION.search(names):
+        if self.open[-1].hidden or DECORATION.search(names):
             return
-        # A fetched image with no size and no description is as a rule a tracker.
-        if min(sides) >= _SMALLEST_PICTURE if sides else carried or label.strip():
+        if sides:
+            content = min(sides) >= _SMALLEST_PICTURE or (carried and max(sides) >= _WIDE_PICTURE)
+        else:  # a fetched image with no size and no description is as a rule a tracker
+            content = carried or bool(label.strip())
+        if content:
             self.pictures.add(source)
             if " " in label.strip():  # one word is a file's name, or "image"
                 self._end_line()

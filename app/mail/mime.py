@@ -5,24 +5,20 @@ import email
 import email.policy
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from email.message import EmailMessage, Message
-from email.utils import unquote as unquoted
+from email.utils import unquote
 from typing import Any, Literal, cast
-from urllib.parse import unquote
 
-import webencodings
 from msgspec import Struct
 
-from uptake.mail import markup
+from uptake.mail import decoding, markup
 from uptake.mail.boxes.base import MailError
+from uptake.mail.decoding import decoded as decoded
 
 MAX_DEPTH = 50
 """How deep parts may lie inside parts."""
 
 _LONGEST_HEADER = 2000
-_NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape")
-_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}?charset=[\"' ]?([\w-]+)", re.IGNORECASE)
 _BOUNDARY = re.compile(rb"^--(\S{1,70})\r?\nContent-", re.IGNORECASE | re.MULTILINE)
 
 _Kind = Literal["text", "calendar", "message", "report", "returned", "picture", "file", "seal"]
@@ -69,8 +65,8 @@ class Contents(Struct):
     sources: set[str] = set()
 
 
-class _Shallow(Message):
-    """A part that stops the parser when it lies too deep, before the stack runs out."""
+class _Guarded(Message):
+    """A part that stops the parser when it lies too deep, and passes over damaged parameters."""
 
     depth = 0
 
@@ -78,8 +74,14 @@ class _Shallow(Message):
         payload.depth = _deeper(self.depth)
         super().attach(payload)
 
+    def get_param(self, param: str, failobj: Any = None, *args: Any, **options: Any) -> Any:
+        try:
+            return super().get_param(param, failobj, *args, **options)
+        except TypeError:  # how the email package meets both "name*" and "name*0"
+            return failobj
 
-class _ShallowEmail(_Shallow, EmailMessage):
+
+class _GuardedEmail(_Guarded, EmailMessage):
     """The same, with parsed headers."""
 
 
@@ -96,25 +98,7 @@ _RAW = _RawHeaders()
 def parse(data: bytes) -> EmailMessage:
     """Parse a whole message. Raises MailError if its parts lie more than MAX_DEPTH deep."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    return email.message_from_bytes(data, _ShallowEmail, policy=email.policy.default)
-
-
-def decoded(data: bytes, label: str | None) -> str:
-    """Decode text by its charset label, as the WHATWG Encoding Standard says. It never fails.
-
-    Python's codecs serve for labels that only mail uses, such as UTF-7. Text with no usable label
-    is UTF-8 if it is valid as that, and otherwise Windows-1252.
-    """
-    with suppress(LookupError, ValueError):
-        encoding = webencodings.lookup(label or "")
-        if encoding and encoding.name != "replacement":
-            return cast(str, webencodings.decode(data, encoding)[0])
-        if label and codecs.lookup(label).name not in _NOT_CHARSETS:
-            return data.decode(label, "replace").encode(errors="replace").decode()
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return decoded(data, "windows-1252")
+    return email.message_from_bytes(data, _GuardedEmail, policy=email.policy.default)
 
 
 def contents(data: bytes, depth: int = 0) -> Contents:
@@ -144,7 +128,7 @@ def header(part: Message, name: str) -> bytes:
 
 
 def _parsed(data: bytes) -> Message:
-    return email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8), _Shallow, policy=_RAW)
+    return email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8), _Guarded, policy=_RAW)
 
 
 def _deeper(depth: int) -> int:
@@ -172,14 +156,16 @@ def _has_attachment(part: Message, related: bool = False) -> bool:
 def _contents(message: Message, depth: int) -> Contents:
     found, images = Contents(message), list[Message]()
     _gather(message, found, images, depth)
-    shown = {unquote(source[4:]) for source in found.sources if source.startswith("cid:")}
     for number, image in enumerate(images):
-        if unquoted(image.get("content-id", "<>")) in shown:
-            continue
-        if image.get_content_disposition() == "attachment":
+        source = "cid:" + unquote(image.get("content-id", "<>"))
+        if source not in found.sources and image.get_content_disposition() == "attachment":
             found.files.append(File(_name(image), image.get_content_type()))
-        else:
+        elif found.texts and markup.DECORATION.search(_name(image)):
+            found.pictures.discard(source)
+        elif source not in found.sources:
             found.pictures.add(f"part {number}")
+        elif not found.texts:  # with nothing else to show, even a small picture is the content
+            found.pictures.add(source)
     return found
 
 
@@ -260,30 +246,11 @@ def _name(part: Message) -> str:
 def _text(part: Message, found: Contents) -> str:
     data, label = _body(part), part.get_content_charset()
     if part.get_content_subtype() == "html":
-        if not label and (meta := _META_CHARSET.search(data, 0, 4096)):
-            label = meta[1].decode()
-        page = markup.render(decoded(data, label))
+        page = markup.render(decoded(data, label or decoding.declared_in(data)))
         found.pictures |= page.pictures
         found.sources |= page.sources
         return page.text
     text = decoded(data, label)
     if str(part.get_param("format")).lower() == "flowed":
-        return _unflowed(text, str(part.get_param("delsp")).lower() == "yes")
+        return decoding.unflowed(text, str(part.get_param("delsp")).lower() == "yes")
     return text
-
-
-def _unflowed(text: str, delete_space: bool) -> str:
-    """Join the lines that the sender's program wrapped, as RFC 3676 says.
-
-    A ">" that isn't a quotation mark keeps a space before it.
-    """
-    joined: list[str] = []
-    flowing = None
-    for line in text.splitlines():
-        quotes = len(line) - len(line.lstrip(">"))
-        words = line[quotes:].removeprefix(" ")
-        if quotes != flowing or words == "-- ":
-            joined.append("\n" + ">" * quotes + " " * bool(quotes or words.startswith(">")))
-        flowing = quotes if words.endswith(" ") and words != "-- " else None
-        joined.append(words[:-1] if delete_space and flowing is not None else words)
-    return "".join(joined)[1:]

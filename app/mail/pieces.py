@@ -17,6 +17,7 @@ _LINK = re.compile(
 )
 _CLUTTER = re.compile(r"<(?:mailto|tel):[^<>\s]{0,200}>|\[cid:[^\[\]]{0,200}\]|([-=_*~#])\1{3,}+")
 _PADDING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufffc]")
+_BREAK = re.compile(r"\n(?:\s*|[-=_]{2,3} ?)\n")
 _RULE = re.compile(r"[-=_*~#|•·\u2013— ]*+")
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。\uff01\uff1f])")
 _PAUSE = re.compile(r".*[ 、\uff0c\uff1b]")
@@ -39,8 +40,9 @@ def sentences(text: str) -> list[str]:
 def split(text: str) -> list[str]:
     """Cut a text into pieces, between sentences where it can, and drop what is only layout."""
     pieces: list[str] = []
-    for written in re.split(r"\n\s*\n", _CLUTTER.sub(" ", _PADDING.sub("", text))):
-        paragraph = " ".join(headers.plain(written).split())
+    for written in _BREAK.split(_CLUTTER.sub(" ", _PADDING.sub("", text))):
+        printable = ("".join(filter(str.isprintable, word)) for word in written.split())
+        paragraph = " ".join(filter(None, printable))
         if _RULE.fullmatch(paragraph):
             continue
         # A voice pauses at a full stop, and not at a line break.
@@ -53,7 +55,7 @@ def split(text: str) -> list[str]:
                     pieces[-1] += part
                 else:
                     pieces.append(part)
-    return list(filter(None, map(str.strip, pieces)))
+    return list(filter(None, map(headers.plain, pieces)))
 
 
 def _wrapped(sentence: str, room: int) -> Iterator[str]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from uptake.grammars.language import Language, fill
 from uptake.mail import copies, pieces
@@ -84,11 +85,15 @@ class _Reader:
 
     def read(self) -> Passage:
         passed_on = self._sort()
-        opening = self._unsigned(self._opening, last=not any(q.answer for q in self._quotes))
+        last = next((quote for quote in reversed(self._quotes) if quote.answer), None)
+        opening = self._unsigned(self._opening, preceded=False)
         own = copies.joined(opening)
         pointed = bool(self._language.pointer.search(" ".join(own.split()))) or not own
-        last = next((quote for quote in reversed(self._quotes) if quote.answer), None)
-        answers = [self._unsigned(quote.answer, quote is last) for quote in self._quotes]
+        preceded = bool(own) or sum(bool(quote.answer) for quote in self._quotes) > 1
+        answers = [
+            self._unsigned(quote.answer, preceded) if quote is last else quote.answer
+            for quote in self._quotes
+        ]
         answered = any(map(_is_answer, answers))
         said = [own]
         for quote, answer in zip(self._quotes, answers, strict=True):
@@ -123,22 +128,31 @@ class _Reader:
         found = copies.introduction(lines, place, self._language, self._origin.subject)
         if not found or found.end == len(lines):
             return None
-        if found.kind == "attribution" and not lines[found.end].depth:
-            named = ADDRESS.search(found.sender) or self._names_recipient(found)
-            return found if found.sure and named and re.search(r"\d\d", found.sender) else None
-        return found
+        if found.kind != "attribution":
+            return found
+        known = self._names_recipient(found)
+        if lines[found.end].depth:
+            return replace(found, sure=found.sure or known)
+        # With no ">" below it, this may be a sentence, or a ticket system's heading for a comment.
+        named = known or (found.sure and ADDRESS.search(found.sender))
+        return found if named and re.search(r"\d\d", found.sender) else None
 
     def _is_history(self, found: Introduction) -> bool:
         origin = self._origin
         if "forward" in (found.kind, origin.kind):
             return False
+        if origin.kind == "reply":
+            return True
+        if found.kind == "attribution":
+            return origin.threaded or self._names_recipient(found)
         # Outlook copies the same headers, and sets In-Reply-To, whether it replies or forwards.
-        threaded = origin.threaded and found.kind == "attribution"
-        return origin.kind == "reply" or threaded or self._names_recipient(found)
+        return (origin.threaded or not found.sure) and self._names_recipient(found)
 
     def _names_recipient(self, found: Introduction) -> bool:
         if addresses := set(ADDRESS.findall(found.sender.lower())):
             return bool(addresses & self._addresses)
+        if found.kind == "headers":
+            return words(found.sender) <= self._recipients
         return any(len(word) > 2 for word in words(found.sender) & self._recipients)
 
     def _is_quotation(self, lines: Sequence[Line], above: list[Line]) -> bool:
@@ -147,30 +161,35 @@ class _Reader:
             return False
         return self._origin.kind == "reply" or bool(self._quotes)
 
-    def _unsigned(self, lines: Sequence[Line], last: bool) -> Sequence[Line]:
-        if not last and not any(line.text == "--" for line in lines):
-            return lines
-        kept, doubt = without_signature(lines, self._sender, self._language)
+    def _unsigned(self, lines: Sequence[Line], preceded: bool) -> Sequence[Line]:
+        kept, doubt = without_signature(lines, self._sender, self._language, preceded)
         self._left_out |= doubt
         return kept
 
     def _exchange(self, quote: _Quote, answer: Sequence[Line]) -> list[str]:
         """Give an answer after the words that it answers."""
+        found, wording, text = quote.introduction, self._language.reading, copies.joined(answer)
+        if not (asked := self._question(quote)):
+            return [text]
+        typed = found.sender if found and not found.sure else ""
+        return [typed, fill(wording.quote, text=asked), fill(wording.answer, text=text)]
+
+    def _question(self, quote: _Quote) -> str:
+        """Give as much of a quotation as the answer below it needs."""
+        first = self._quotes[0].introduction
+        if not (first and first.sure):
+            return copies.joined(quote.lines)
         depth = min(line.depth for line in quote.lines)
         lines = [line for line in quote.lines if line.depth == depth]
-        if quote.introduction and quote.introduction.sure:
-            lines = list(without_signature(lines, self._recipients, self._language)[0])
-            asked = _gist(copies.joined(lines))
-            if len(self._quotes) == 1 and not self._opening and "?" not in asked:
-                asked = ""  # a whole message, with the reply below it
-        else:
-            asked = copies.joined(lines)
-            if self._quotes[0].introduction and not quote.introduction:
-                asked = _gist(asked)
-        wording, text = self._language.reading, copies.joined(answer)
-        if not asked:
-            return [text]
-        return [fill(wording.quote, text=asked), fill(wording.answer, text=text)]
+        kept, _ = without_signature(lines, self._recipients, self._language)
+        asked = _gist(copies.joined(kept))
+        if len(self._quotes) > 1:
+            return asked
+        if not self._opening:  # the whole reply stands below the whole message
+            return asked if "?" in asked else ""
+        # Below a reply and the whole message that it answers, a server may have added a notice.
+        complete = len(kept) < len(lines) or words(lines[-1].text) <= self._recipients
+        return "" if complete and not self._opening[-1].text.endswith(",") else asked
 
     def _history(self, quote: _Quote, wanted: bool) -> list[str]:
         """Give what is to be read of a quotation that no answer follows."""
@@ -225,7 +244,7 @@ class _Reader:
 
     def _heading(self, what: str, found: Introduction | None) -> str:
         if not found or found.kind == "attribution":
-            return what
+            return found.sender if found and not found.sure else what
         sender = re.sub(r"\[mailto:([^\]]*)\]", r"<\1>", found.sender)
         name = headers.person(sender.encode()).name if "<" in sender else sender
         return heading(what, name, found.subject, self._language)

@@ -10,19 +10,21 @@ from uptake.grammars.language import Language
 from uptake.mail.copies import ADDRESS, Line
 
 _CONTACT = re.compile(rf"{ADDRESS.pattern}|(?:https?://|www\.)\S+|(?:\+|\b0)\d[\d ()-]{{6,}}\d")
+_POSTCODE = re.compile(r"\b\d{3} ?\d\d [A-ZÅÄÖ]|\b[A-Z]{1,2}\d\w? \d[A-Z]{2}\b|, [A-Z]{2} \d{5}\b")
 _WORD = re.compile(r"[^\W_]+")
 _POSTSCRIPT = re.compile(r"(?:p\.? ?){1,2}s\b|n\.?b\b", re.IGNORECASE)
 _MOST_LINES, _MOST_WORDS, _LONGEST_LINE = 10, 7, 200
 
 
 def without_signature(
-    lines: Sequence[Line], sender: set[str], language: Language
+    lines: Sequence[Line], sender: set[str], language: Language, preceded: bool = False
 ) -> tuple[Sequence[Line], bool]:
     """Give the lines above the signature, and whether it may have held more than a sign-off.
 
-    `sender` has the words of the sender's name, in lower case.
+    `sender` has the words of the sender's name, in lower case. `preceded` says that the sender
+    wrote something before these lines, so that all of them may go.
     """
-    if len(lines) > 1 and language.footer.fullmatch(lines[-1].text[:_LONGEST_LINE]):
+    if len(lines) + preceded > 1 and language.footer.fullmatch(lines[-1].text[:_LONGEST_LINE]):
         lines = lines[:-1]
     doubt = False
     for place in reversed(range(max(len(lines) - _MOST_LINES - 1, 0), len(lines))):
@@ -32,7 +34,8 @@ def without_signature(
         if line.text == "--":
             signed = _follows_dashes(below, sender, standard=line.raw.endswith(" "))
         elif closing := language.closing.fullmatch(line.text):
-            signed = _is_preceded(lines, place) and _follows_closing(closing[0], below, sender)
+            last_words = (preceded and bool(below)) or _is_preceded(lines, place)
+            signed = last_words and _follows_closing(closing[0], below, sender)
         else:
             continue
         if not signed:
@@ -72,7 +75,8 @@ def _follows_closing(closing: str, below: list[str], sender: set[str]) -> bool:
     contact = any(map(_CONTACT.search, below))
     if _is_signed(below[0], sender) or words(closing) & sender:
         return contact or all(_is_plain(text, sender) for text in below)
-    return _is_name(below[0]) and (contact or len(below) == 1)
+    nameless = len(sender) < 2  # the From header has only an address, or a firm
+    return _is_name(below[0]) and (contact or (nameless and len(below) == 1))
 
 
 def _is_signed(text: str, sender: set[str]) -> bool:
@@ -97,12 +101,14 @@ def _is_title(text: str) -> bool:
 def _is_plain(text: str, sender: set[str]) -> bool:
     """Say whether a line is surely no more than a name, a title or a way to reach the sender."""
     rest, contacts = _CONTACT.subn("", text)
-    labelled = len(_WORD.findall(rest)) <= contacts
-    return _is_detail(text) and (labelled or _is_title(rest) or _is_signed(text, sender))
+    labelled = len(_WORD.findall(rest)) <= contacts or text.isalpha()
+    known = labelled or _is_title(rest) or _is_signed(text, sender) or bool(_POSTCODE.search(text))
+    return known and _is_detail(text)
 
 
 def _is_detail(text: str) -> bool:
     """Say whether a line is short and no sentence, as those of a signature are."""
-    count = len(_WORD.findall(_CONTACT.sub("", text)))
-    sentence = text.endswith(("?", "!", ":", "。")) or (text.endswith(".") and count > 3)
-    return count <= _MOST_WORDS and not sentence and not _POSTSCRIPT.match(text)
+    found = _WORD.findall(_CONTACT.sub("", text))
+    sentence = text.endswith(("?", "!", ":", "。")) or (text.endswith(".") and len(found) > 3)
+    prose = sentence or sum(word.islower() for word in found) > 2
+    return len(found) <= _MOST_WORDS and not prose and not _POSTSCRIPT.match(text)

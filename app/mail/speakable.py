@@ -17,9 +17,10 @@ from uptake.mail.signatures import words
 
 MAX_SPOKEN = 200_000
 _MAX_SCANNED = 5 * MAX_SPOKEN  # characters, of which most may be history or links
-_MAX_CALENDARS = 10
+_FIRST_EVENTS, _ALL_EVENTS = 6, 100
 _LONGEST_NAME = 80
 
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
 _ENCODED = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{80,}")
 
 
@@ -63,8 +64,9 @@ def reply_to(data: bytes) -> Person:
 def _letter(data: bytes, language: Language, whole: bool) -> Letter:
     contents = mime.contents(data)
     message = contents.head
-    if not any(name in message for name in ("from", "subject", "date", "content-type")):
-        raise MailError("broken", "there are no headers")
+    headed = any(name in message for name in ("from", "subject", "date", "content-type"))
+    if not headed and (not contents.texts or _BINARY.search(data)):
+        raise MailError("broken", "there are no headers, and there is no text")
     script = _Script(language, whole)
     script.add(contents)
     text = pieces.with_short_links("\n\n".join(script.paragraphs), language)
@@ -76,7 +78,7 @@ def _letter(data: bytes, language: Language, whole: bool) -> Letter:
         pieces.split(text[:MAX_SPOKEN]),
         script.attachments,
         to,
-        cut=script.room < 0 or len(text) > MAX_SPOKEN,
+        cut=script.cut or len(text) > MAX_SPOKEN,
         left_out=script.left_out or bool(encoded),
         pictures=script.pictures,
     )
@@ -91,12 +93,12 @@ class _Script:
 
     def __init__(self, language: Language, whole: bool) -> None:
         self._language, self._whole = language, whole
-        self._calendars = 0
+        self._events_left = _ALL_EVENTS if whole else _FIRST_EVENTS
+        self._room = _MAX_SCANNED
         self.paragraphs: list[str] = []
         self.attachments: list[str] = []
         self.pictures = 0
-        self.left_out = False
-        self.room = _MAX_SCANNED
+        self.left_out = self.cut = False
 
     def add(self, contents: mime.Contents, attached: bool = False) -> None:
         """Add a message's notices, its text, and then the messages attached to it."""
@@ -119,11 +121,15 @@ class _Script:
 
     def _events(self, calendars: list[str]) -> list[invitations.Event]:
         """Tell each event once, though an invitation often comes both inline and attached."""
-        taken = calendars[: max(_MAX_CALENDARS - self._calendars, 0)]
-        self._calendars += len(calendars)
-        wording = self._language.invitations
-        found = [event for text in taken for event in invitations.events(text, wording)]
-        found += [invitations.Event(wording.unreadable)] * (len(taken) < len(calendars))
+        found: list[invitations.Event] = []
+        for text in calendars:
+            most = max(self._events_left, 0)
+            told = invitations.events(text, self._language.invitations, most + 1) if most else []
+            self._events_left -= len(told)
+            found += told[:most]
+            if len(told) > most or not most:
+                self.cut |= self._whole
+                self.left_out |= not self._whole
         return list(dict.fromkeys(found))
 
     def _add_text(self, text: str, origin: quoting.Origin, bounce: bool) -> None:
@@ -155,8 +161,9 @@ class _Script:
         return words(pieces.with_short_links(text[:_MAX_SCANNED], self._language))
 
     def _within_room(self, text: str) -> str:
-        taken = text[: max(self.room, 0)]
-        self.room -= len(text)
+        taken = text[: self._room]
+        self._room -= len(taken)
+        self.cut |= len(taken) < len(text)
         return taken
 
     def _name(self, file: mime.File) -> str:
@@ -176,5 +183,6 @@ def _origin(head: Message, language: Language, attached: bool) -> quoting.Origin
     elif reply or not listed.subject:
         kind = "reply"
     recipients = mime.decoded(mime.header(head, "to") + b", " + mime.header(head, "cc"), None)
-    bare = language.prefixes.sub("", listed.subject)
-    return quoting.Origin(kind, listed.sender.name, recipients, bare, "in-reply-to" in head)
+    return quoting.Origin(
+        kind, listed.sender.name, recipients, listed.subject, "in-reply-to" in head
+    )

@@ -1,9 +1,11 @@
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.mail.reading import in_helsinki
 from tests.mailing import message
 from uptake.grammars.language import Language
 from uptake.mail import speakable
@@ -21,9 +23,60 @@ def html(markup):
     return b"From: a@example.com\nContent-Type: text/html; charset=utf-8\n\n" + markup
 
 
+SAMPLES = Path(__file__).parent / "samples"  # model-written
+LEAK = "The boiler is leaking and the cellar is wet."
+FORWARD = f"Please deal with this today. Forwarded message from Ivo Marsh, about Boiler. {LEAK}"
+HEARD = {
+    "bounce": "Your message could not be delivered to ivo@example.net. That address doesn't exist. "
+    "Your message could not be delivered. <ivo@example.net>: 550 5.1.1 no such user.",
+    "charset-cp1252": "It\u2019s €40 \u2013 don\u2019t pay more.",
+    "charset-thai": "The meeting is on Tuesday.",
+    "charset-undeclared": "Hyvää päivää, Jörg.",
+    "enquiry-form": "You have a new enquiry from your website. From: Ivo Marsh <ivo@example.net> "
+    "Date: 31 December 2026 Subject: Wedding cake. Could you bake for eighty guests on 6 March?",
+    "flowed-delsp": "The appointment is on Tuesday.",
+    "flowed": "This line was wrapped by the sender's program. >Stuffed line.",
+    "forward-attached": f"See this. Attached message from Ivo Marsh, about Boiler. {LEAK}",
+    "forward-new-subject": FORWARD,
+    "forward-tagged": FORWARD,
+    "greater-than": "Our rates: < 10 boxes cost 5 euros each > 10 boxes cost 4 euros each.",
+    "inline-outlook": "My answers are below, marked NQ. Earlier message from Sam, about Picnic. "
+    "Can you bring chairs? [NQ] Only two, the rest are broken. "
+    "Can you drive? [NQ] No, the car is at the garage.",
+    "inline-quoted": "Quote: Can you bring chairs? Answer: Yes. "
+    "Quote: And can you drive? Answer: No.",
+    "invitation-outlook": "This is an invitation: Roof survey. "
+    "Tuesday 12 January 2027, from 16:00 to 17:00. The place is Room 4. Bring the drawings.",
+    "photo-only": "",
+    "plain-placeholder": "Your payment of 40 euros is due on Friday.",
+    "preheader-important": "The shop opens on Monday.",
+    "rule-two-dashes": "The hall is booked. The band has cancelled, so we need a new one by "
+    "Friday. Can you ring round? The caterer wants the deposit today.",
+    "thanks-then-content": "Hi Sam, Thanks! "
+    "The door code is 4471 Park behind the bakery Bring your passport.",
+    "unmarked-history": "Count me in.",
+    "unspaced-chinese": (SAMPLES / "unspaced-chinese.eml").read_text("utf-8").split()[-1],
+}
+
+
+@pytest.mark.parametrize("name", HEARD)
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_samples(name, newline):
+    data = (SAMPLES / f"{name}.eml").read_bytes().replace(b"\n", newline)
+    with in_helsinki():
+        letter = speakable.letter(data, ENGLISH)
+    assert " ".join(letter.pieces) == HEARD[name]
+    assert letter.left_out == (name == "unmarked-history")
+    assert letter.pictures == (name == "photo-only")
+    assert letter.attachments == []
+
+
 def test_real_replies_are_read_without_their_history(data):
     for path in (data / "mail").glob("*.eml"):
-        assert spoken(path.read_bytes()) == "Hello.", path.name
+        if path.name != "outlook.eml":
+            assert spoken(path.read_bytes()) == "Hello.", path.name
+    # Its HTML has other words than its plain text, and its headers are those of a forward.
+    assert spoken((data / "mail" / "outlook.eml").read_bytes()).startswith("Allo! Follow up MIME!")
     pages = list((data / "mail").glob("*.html"))
     assert {spoken(html(path.read_bytes())) for path in pages} == {"Hi. I am fine."}
 
@@ -68,18 +121,6 @@ def test_the_senders_own_words_are_kept(body):
     assert spoken(message("a@example.com", "x", body)) == " ".join(body.split())
 
 
-def test_answers_between_quotations_are_kept():
-    body = "On 3 March 2025, Anna wrote:\n> Tea?\nYes.\n> Cake?\nNo."
-    assert spoken(message("a@example.com", "Re: x", body)) == "Yes. No."
-
-
-def test_what_is_forwarded_is_read():
-    body = "See this.\n\n---- Forwarded message ----\nFrom: b@example.com\nSubject: x\n\nThe news."
-    assert (
-        spoken(message("a@example.com", "Fwd: x", body)) == "See this. Forwarded message. The news."
-    )
-
-
 def test_html_links_and_attachments():
     made = EmailMessage()
     made["From"] = "a@example.com"
@@ -113,6 +154,45 @@ def test_a_long_text_comes_in_pieces_that_lose_nothing():
     pieces = speakable.letter(message("a@example.com", "x", body), ENGLISH).pieces
     assert max(map(len, pieces)) <= speakable.PIECE + 1
     assert " ".join(pieces) == body
+
+
+def test_a_script_without_spaces_comes_in_shorter_pieces_that_lose_nothing():
+    body = "会议改到周二下午三点。" * 30 + "请准时参加" * 100 + "。"
+    pieces = speakable.letter(message("a@example.com", "x", body), ENGLISH).pieces
+    assert max(map(len, pieces)) < speakable.PIECE / 2
+    assert "".join(pieces) == body
+    linked = message("a@example.com", "x", "请看https://example.com/a然后回复。")
+    assert spoken(linked) == "请看a link to example.com然后回复。"
+
+
+def test_encoded_data_is_left_out_until_asked_for():
+    data = message("a@example.com", "x", "The key:\n\n" + "aB3" * 40)
+    letter = speakable.letter(data, ENGLISH)
+    assert (letter.pieces, letter.left_out) == (["The key:"], True)
+    assert "aB3" * 40 in speakable.letter(data, ENGLISH, whole=True).pieces[0]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"Still here.",
+        b"Content-Type: text/plain; charset=no-such-set\n\nStill here.",
+        b"Content-Type: text/plain; name*=a; name*0=b\n\nStill here.",
+        b"Content-Type: multipart/mixed\n\nStill here.",
+        b"Content-Type: multipart/mixed; boundary=a\n\n--b\nContent-ID: <1>\n\nStill here.",
+    ],
+)
+def test_a_damaged_message_is_read_if_it_can_be(data):
+    assert spoken(data) == "Still here."
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"\x00\x01\xff", b"Content-Type: message/rfc822\n\n" * 400 + b"Hi"]
+)
+def test_what_cannot_be_read_is_called_broken(data):
+    with pytest.raises(MailError) as raised:
+        speakable.letter(data, ENGLISH)
+    assert raised.value.prompt == "broken"
 
 
 def test_text_past_the_limit_is_announced():
