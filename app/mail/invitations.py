@@ -1,6 +1,7 @@
 """Tell the events of an iCalendar file in plain words, by the listener's clock."""
 
 import re
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -9,11 +10,11 @@ from msgspec import Struct
 from uptake.grammars.language import Invitations, fill
 
 _LONGEST = 500_000  # characters
-_MOST_ZONE_RULES = 12
-_ZONE = re.compile(r"^BEGIN:VTIMEZONE.*?(?:^END:VTIMEZONE\s*|\Z)", re.I | re.M | re.S)
-_RULE = re.compile(r"^(?:R|EX)RULE(.*)", re.I | re.M)
+_MOST_RULES = 12
+_RULE = re.compile(r"\s*+(?:R|E\s*X)\s*R\s*U\s*L\s*E", re.IGNORECASE)
 _YEARLY = re.compile(
-    r"(?=.*FREQ=YEARLY)(?:[:;](?:FREQ=YEARLY|(?:INTERVAL|UNTIL|WKST|BYMONTH|BYDAY)=[\w+-]+))+\s*"
+    r"RRULE(?=.*FREQ=YEARLY)(?=.*BYMONTH=)"
+    r"(?:[:;](?:FREQ=YEARLY|BYMONTHDAY=[\d,-]{1,30}|(?!FREQ)[A-Z]+=[\w+-]+))++"
 )
 
 
@@ -41,13 +42,24 @@ def _parsed(text: str) -> list[Any]:
     import icalendar
     from icalendar.timezone import tzp
 
-    text = re.sub(r"\r?\n[ \t]", "", text)
-    # A zone whose offset changes every second would take hours to work out.
-    rules = [rule for zone in _ZONE.findall(text) for rule in _RULE.findall(zone)]
-    if len(rules) > _MOST_ZONE_RULES or not all(map(_YEARLY.fullmatch, rules)):
-        text = _ZONE.sub("", text)
+    text = "\n".join(_lines(text))
     tzp.use(tzp.name)  # or an earlier sender's zone of the same name would stand for this one's
     return list(icalendar.Calendar.from_ical(text.encode(), multiple=True))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Yield whole lines, with only those rules of repetition that are quick to work out.
+
+    A zone whose offset changes every second would take hours. An event's rule isn't worked out.
+    """
+    unfolded = re.sub(r"\n[ \t]", "", re.sub(r"[\r\n]+", "\n", text))
+    rules = 0
+    for line in map(str.strip, unfolded.split("\n")):
+        if _RULE.match(line):
+            rules += 1
+            if rules > _MOST_RULES or not _YEARLY.fullmatch(line):
+                line = "RRULE:FREQ=YEARLY;COUNT=1"
+        yield line
 
 
 def _event(event: Any, method: str, wording: Invitations) -> Event:

@@ -16,7 +16,8 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(r"<(?:mailto|tel):[^<>\s]{0,200}>|\[cid:[^\[\]]{0,200}\]|([-=_*~#])\1{3,}+")
-_PADDING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufffc]")
+_COLOUR_CODE = r"\x1b\[[\d;]{0,20}m"
+_PADDING = re.compile(f"{_COLOUR_CODE}|[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufffc]")
 _BREAK = re.compile(r"\n(?:\s*|[-=_]{2,3} ?)\n")
 _RULE = re.compile(r"[-=_*~#|•·\u2013— ]*+")
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。\uff01\uff1f])")
@@ -46,7 +47,7 @@ def split(text: str) -> list[str]:
         if _RULE.fullmatch(paragraph):
             continue
         # A voice pauses at a full stop, and not at a line break.
-        paragraph += ". " if paragraph[-1].isalnum() else " "
+        paragraph += ". " if headers.plain(paragraph[-4:])[-1].isalnum() else " "
         syllabic = 2 * len(_SYLLABLE.findall(paragraph)) > len(paragraph)
         room = PIECE // _LETTERS_IN_SYLLABLE if syllabic else PIECE
         for sentence in sentences(paragraph):

@@ -56,7 +56,18 @@ def test_each_message_has_its_own_custom_zone():
     assert told(calendar(start, zone=custom_zone("+0200"))).endswith("at 12:00.")
     assert told(calendar(start, zone=custom_zone("-0100"))).endswith("at 15:00.")
     endless = custom_zone("-0100", "FREQ=SECONDLY")
-    assert told(calendar(start, zone=endless)).endswith("12:00. That is in the sender's time zone.")
+    assert told(calendar(start, zone=endless)).endswith("at 15:00.")
+
+
+def test_an_outlook_zone_has_its_summer_time():
+    summer = (
+        "BEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:+0100\nTZOFFSETTO:+0200\n"
+        "RRULE:FREQ=YEARLY;INTERVAL=1;BYDAY=-1SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE"
+    )
+    zone = custom_zone("+0100").replace("END:VTIMEZONE", summer)
+    for month in ("01", "07"):
+        text = calendar(f"DTSTART;TZID=Customized Time Zone:2027{month}12T120000", zone=zone)
+        assert told(text.replace("\n", " \r\n")).endswith("at 13:00.")
 
 
 @pytest.mark.parametrize(

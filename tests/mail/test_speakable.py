@@ -165,6 +165,11 @@ def test_a_script_without_spaces_comes_in_shorter_pieces_that_lose_nothing():
     assert spoken(linked) == "请看a link to example.com然后回复。"
 
 
+def test_terminal_colours_and_separate_accents():
+    data = message("a@example.com", "x", "\x1b[32mHyva\u0308\x1b[0m")
+    assert spoken(data) == "Hyvä."
+
+
 def test_encoded_data_is_left_out_until_asked_for():
     data = message("a@example.com", "x", "The key:\n\n" + "aB3" * 40)
     letter = speakable.letter(data, ENGLISH)
