@@ -62,8 +62,10 @@ def test_marks_apply_before_and_after_they_are_written_again(tmp_path, version, 
         "drafts": [],
         "sent": [("Mine", "S")],
     }
-    assert shown(box := open_mailbox(mail / name)) == expected
-    assert b"Second." in box.load("trash", twin := box.find(Query("trash"))[1])
+    box = open_mailbox(mail / name)
+    assert shown(box) == expected
+    twin = box.find(Query("trash"))[1]
+    assert b"Second." in box.load("trash", twin)
     box.move("inbox", box.move("trash", twin, "inbox"), "trash")
     assert json.loads((mail / own / "uptake-marks.json").read_text())["format"] == 2
     assert shown(open_mailbox(mail / name)) == expected

@@ -12,7 +12,7 @@ from random import Random
 
 import pytest
 
-from tests.mail.places import Served, filled, key_of, opened, subjects
+from tests.mail.places import MAIL, Served, filled, key_of, opened, subjects
 from tests.mailing import Wire, message
 from uptake.mail.boxes import headers, imap_folder, imap_search
 from uptake.mail.boxes.base import ANSWERED, FLAGGED, SEEN, MailError, Person, Query
@@ -130,6 +130,7 @@ def check_queries(place, port=None):
 def many(monkeypatch):
     """Treat any number of messages as many, so that the server's SEARCH is used."""
     monkeypatch.setattr(imap_search, "FEW", 0)
+    monkeypatch.setattr(imap_search, "_MANY_BODIES", 3)
 
 
 def test_random_queries(empty_place, many):
@@ -177,6 +178,15 @@ def test_random_queries_on_a_limited_server(imap_server, new_user, many, whole_w
         for hint in ("mäkel", "åsa", "å"):
             with opened(place, relay.port) as box:
                 assert box.people("inbox", hint) == [Person("Åsa Mäkelä", "am@example.fi")]
+
+
+def test_mail_with_no_charset_or_half_a_type_is_judged_alike(empty_place, many):
+    odd = "Subject: Päivä\n\nTerveisin Jörgen\n".encode("cp1252")
+    filled(empty_place, [odd, b"Subject: Half\nContent-Type: text\n\nHello\n", *MAIL])
+    for query in ({"body": ("jörgen",)}, {"subject": ("päivä",)}):
+        with opened(empty_place) as box:
+            assert subjects(box, **query) == ["Päivä"]
+            assert subjects(box, attachment=True) == []
 
 
 def test_a_server_narrows_a_thread_without_losing_any_of_it(imap_server, new_user, many):

@@ -38,20 +38,27 @@ _LONGEST = 2000  # characters of a subject or a name
 _LATEST = 4e9  # seconds. A later date is junk, and too late for some platforms
 
 
-class Head(Struct, frozen=True, gc=False):
-    """A message's headers. Those that every listing needs are parsed, and the rest on demand.
+class Head(Struct, gc=False):
+    """A message's headers. The sender and the date are parsed at once, and the rest on demand.
 
     `time` is 0 where the date can't be read. `fields` has the raw values by lower-case name.
     """
 
     sender: Person
-    subject: str
     time: float
     fields: dict[bytes, bytes]
+    _subject: str | None = None
 
     def field(self, name: bytes) -> bytes:
         """Give a header's raw value, which is empty if there is no such header."""
         return self.fields.get(name, b"")
+
+    @property
+    def subject(self) -> str:
+        """Give the subject, decoded."""
+        if self._subject is None:
+            self._subject = text(self.field(b"subject"))
+        return self._subject
 
     @property
     def recipients(self) -> tuple[Person, ...]:
@@ -102,17 +109,13 @@ def read(data: bytes) -> Head:
     if len(fields) < len(found):
         for repeated in (b"to", b"cc"):
             fields[repeated] = b",".join(value for name, value in found if name.lower() == repeated)
-    return Head(
-        person(fields.get(b"from", b"")),
-        _subject(fields.get(b"subject", b"")),
-        _time(fields.get(b"date", b"")),
-        fields,
-    )
+    return Head(person(fields.get(b"from", b"")), _time(fields.get(b"date", b"")), fields)
 
 
+@lru_cache(2**16)
 def person(value: bytes) -> Person:
     """Read the first address of a header."""
-    return found[0] if (found := people(value)) else NOBODY
+    return found[0] if (found := people(value[:_LONGEST])) else NOBODY
 
 
 @lru_cache(2**16)
@@ -128,9 +131,6 @@ def people(value: bytes) -> tuple[Person, ...]:
 def text(value: bytes) -> str:
     """Read a header of free text."""
     return _decoded(_text(value[: 4 * _LONGEST]))
-
-
-_subject = lru_cache(2**12)(text)
 
 
 def _addresses(line: str) -> Iterator[str]:

@@ -62,19 +62,21 @@ def _outline(part: list[Any], depth: int) -> bytes:
     """Write a message that has this structure and no content."""
     children = next((n for n, each in enumerate(part) if not isinstance(each, list)), len(part))
     if children:
-        subtype = _word(part[children] if children < len(part) else None)
+        kind = _word(part[children] if children < len(part) else None)
         inner = part[:children] if depth < mime.MAX_DEPTH else []
         body = b"".join(b"\n--%d-\n%b" % (depth, _outline(each, depth + 1)) for each in inner)
-        head = b'Content-Type: multipart/%b; boundary="%d-"\n' % (subtype, depth)
+        head = b'Content-Type: multipart/%b; boundary="%d-"\n' % (kind, depth)
         return head + body + b"\n--%d---\n" % depth
-    kind, subtype, parameters, identifier, *rest = [*part, None, None, None, None]
+    maintype, subtype, parameters, identifier, *rest = part + [None] * 4
+    if not subtype:  # RFC 2045 takes a type that can't be read for plain text
+        maintype, subtype = b"text", b"plain"
     # The disposition's place depends on the type. It is the only pair among the rest.
     pairs = (each for each in rest if isinstance(each, list) and len(each) == 2)
     disposition, more = next(pairs, None) or (b"inline", ())
     names = [*(parameters or ())[::2], *(more or ())[::2]]
     named = any(name.lower().startswith((b"name", b"filename")) for name in names)
     return b"Content-Type: %b/%b\nContent-Disposition: %b%b\n%b\n" % (
-        _word(kind),
+        _word(maintype),
         _word(subtype),
         _word(disposition),
         b"; filename=x" * named,

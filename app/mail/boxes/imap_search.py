@@ -24,6 +24,7 @@ MOST_BODIES = 10_000
 """How many bodies one search may need."""
 
 _ALTERNATIVES_AT_ONCE = 20
+_MANY_BODIES = 500
 _PROBES = 10
 _HINT_S = 2.0
 _ZONES = timedelta(2)  # a server takes a date as its sender wrote it, in whatever time zone
@@ -152,15 +153,15 @@ def _by_needle(folder: Folder, field: str, needle: str, parts: bool) -> set[int]
     if not (parts or f" {word} " in needle):
         return None
     # The ASCII letters are sure to be found, however the others were encoded. But they alone
-    # would leave too many bodies.
+    # may leave too many bodies.
     runs = [f'{field} "{run}"' for run in _ascii_runs(needle) if parts]
-    if not parts or (field == "BODY" and not word.isascii()):
+    sure = folder.search(*runs) if runs else None
+    accented = field == "BODY" and not word.isascii()
+    if not parts or (accented and (sure is None or len(sure) > _MANY_BODIES)):
         with suppress(Refused):  # as it is by a server that knows only ASCII
             found = folder.search(field, literal=word)
-            if field == "BODY" and not word.isascii():
-                found |= folder.search(*runs, _as_entity(word))
-            return found
-    return folder.search(*runs) if runs else None
+            return found | folder.search(*runs, _as_entity(word)) if accented else found
+    return sure
 
 
 def _as_entity(word: str) -> str:

@@ -10,7 +10,7 @@ import re
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 
@@ -88,7 +88,7 @@ class MboxFile(Source):
         return re.sub(rb"\n>(>*From )", rb"\n\1", data)
 
     def _scan(self) -> dict[str, Entry]:
-        entries, copies = {}, Counter[str]()
+        entries, copies = {}, defaultdict[str, int](int)
         path, home = str(self.path), (self.home,)
         for line, start, data in split(self.path):
             head = headers.read(data[: headers.HEAD_BYTES])
@@ -132,7 +132,7 @@ class EmlFiles(Source):
         return stamp(path) != self._files[path][0]
 
     def _scan(self) -> dict[str, Entry]:
-        entries, copies, files = {}, Counter[str](), {}
+        entries, copies, files = {}, defaultdict[str, int](int), {}
         for name in sorted(eml_names(self.path)):
             path = f"{self.path}{os.sep}{name}"
             if version := stamp(path):
