@@ -118,11 +118,13 @@ class Searcher:
         """Say whether the server finds the inside of a word, by asking for one that is there."""
         if field not in self._finds_parts:
             for uid, words in _samples(folder, field, sorted(uids)[-_PROBES:]):
-                for word in re.findall(r"(?<= )[a-z]{5,}(?= )", words):
-                    if f" {word[1:-1]}" not in words:
-                        found = folder.search("UID", str(uid), field, word[1:-1])
-                        self._finds_parts[field] = bool(found)
-                        return bool(found)
+                long = re.findall(r"(?<= )[a-z]{5,}(?= )", words)
+                word = next((each for each in long if f" {each[1:-1]}" not in words), None)
+                # If the server doesn't find the whole word, this message can show nothing.
+                if word and folder.search("UID", str(uid), field, word):
+                    found = folder.search("UID", str(uid), field, word[1:-1])
+                    self._finds_parts[field] = bool(found)
+                    break
         return self._finds_parts.get(field, False)
 
 
