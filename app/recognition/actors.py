@@ -47,18 +47,25 @@ class Actors:
         policy: str,
         report: OnEvent,
         patience_s: float = PATIENCE_S,
+        wait: bool = True,
     ) -> "Actors":
-        """Start what a policy needs, and block until it is ready. Raises BusError if it fails."""
+        """Start what a policy needs, and block until it is ready. Raises BusError if it fails.
+
+        Without `wait`, that holds only for the fast agents, and the others begin to start.
+        """
         everyone = checked_policy(policy) != "cascade" or lineup.named
         wanted = {*(lineup.agents if everyone else lineup.arbiter().reachable())}
         if not isinstance(placement, str):  # whoever places a stage means it to run
             wanted |= {a for a in lineup.agents for s in lineup.stages([a]) if s.name in placement}
-        actors = cls(lineup, placement, patience_s, report, wanted, strict=True)
+        actors = cls(
+            lineup, placement, patience_s, report, wanted if wait else lineup.fast, strict=True
+        )
         try:
             actors.supervisor.wait_for_start()
         except BaseException:
             actors.close()
             raise
+        actors.hub.want(wanted)
         return actors
 
     def again(self) -> "Actors":

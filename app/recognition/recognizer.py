@@ -86,8 +86,12 @@ class Recognizer:
         floor_threshold: float = FLOOR_THRESHOLD,
         reply_threshold: float = REPLY_THRESHOLD,
         on_event: OnEvent | None = None,
+        wait: bool = True,
     ) -> None:
-        """Block until the agents are ready. Raises an UptakeError if one can't start."""
+        """Block until the agents, or without `wait` the fast ones, are ready.
+
+        Raises an UptakeError if one of those can't start.
+        """
         self.model, report = catalogue.find(model), Reporter(on_event)
         lineup = Lineup(self.model, agents, parser)
         self.agents, self.missing = lineup.agents, lineup.missing
@@ -95,7 +99,7 @@ class Recognizer:
         below = _INLINE_BELOW_S.get(placement, 0.0) if isinstance(placement, str) else 0.0
         places = "thread" if placement == "auto" else placement
         self._actors = PerProcess(
-            Actors.start(lineup, places, policy, report, patience_s), Actors.again
+            Actors.start(lineup, places, policy, report, patience_s, wait), Actors.again
         )
         try:
             engine = Engine(

@@ -132,3 +132,11 @@ def test_a_pause_of_the_whole_program_restarts_no_actor(toy_model):
             process.resume()
             time.sleep(0.25)  # so that the supervisor looks before its worker has spoken
         assert caller.communicate(b"\n", 60)[0] == b"0\n"
+
+
+def test_without_waiting_the_slow_agents_join_when_they_are_ready():
+    with uptake.Recognizer("mail-en", policy="all", wait=False) as live:
+        assert not live.health()[PARSER].ready
+        assert {"tbl", "linear", "grammar"} <= voters(live, deadline_ms=100)
+        assert live.wait_until_ready()
+        assert voters(live) == set(live.agents)
