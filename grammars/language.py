@@ -23,7 +23,7 @@ def fill(wording: str, **facts: object) -> str:
 
 
 class Turns(Struct, frozen=True, forbid_unknown_fields=True):
-    """The words by which a turn is split, repaired or taken as consent.
+    """The words by which a turn is split or taken as consent.
 
     Only a `yes` word with no `veto` word beside it can send or delete.
     """
@@ -32,7 +32,6 @@ class Turns(Struct, frozen=True, forbid_unknown_fields=True):
     no: list[str]
     veto: list[str]
     connectors: list[str]
-    repairs: list[str]
 
 
 class Quoting(Struct, frozen=True, forbid_unknown_fields=True):

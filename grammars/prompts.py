@@ -1,6 +1,6 @@
 """What the mail assistant says: a language's prompts.toml, as Jinja templates."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from uptake.bus.errors import InputError
 from uptake.grammars import files
-from uptake.grammars.language import Language
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -22,15 +21,15 @@ class Prompts:
     """A language's prompts.
 
     A prompt is one template, or a full one and a short one. No fact is ever read as a template.
+    The templates have the `filters` beside Jinja's own.
     """
 
-    def __init__(self, language: str | Path, knowledge: Language) -> None:
+    def __init__(self, language: str | Path, filters: Mapping[str, Callable[..., object]]) -> None:
         self.path = files.language(language) / "prompts.toml"
         file = files.read(self.path, _File)
         self.templates, self.words = file.prompts, file.words
         environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
-        environment.filters["form"] = knowledge.inflect
-        environment.filters["bare"] = lambda subject: knowledge.prefixes.sub("", subject)
+        environment.filters.update(filters)
         environment.globals["words"] = file.words
         self.compile = cache(environment.from_string)
         try:

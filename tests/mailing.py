@@ -11,7 +11,7 @@ from email.utils import format_datetime
 from uptake.mail.assistant import MailAssistant
 from uptake.mail.boxes.base import Query
 from uptake.mail.boxes.memory import Demo, Memory
-from uptake.mail.speakable import parse
+from uptake.mail.reading.mime import parse
 
 TODAY = date(2025, 3, 12)  # a Wednesday
 
@@ -32,7 +32,7 @@ class Talker:
 
     def __init__(self, recognizer, mailbox=None, language="en", smtp=True):
         self.box = mailbox or Memory(Demo.load(language).messages(TODAY))
-        self.sent = []
+        self.sent, self.recognizer = [], recognizer
         self.assistant = MailAssistant(
             self.box,
             language=language,
@@ -43,8 +43,8 @@ class Talker:
             today=lambda: TODAY,
         )
 
-    def send(self, data, sender, recipient):
-        self.sent.append((recipient, parse(data)))
+    def send(self, data, sender, *recipients):
+        self.sent.append((", ".join(recipients), parse(data)))
 
     def __call__(self, *turns, **options):
         """Say the turns, and give the last response's text."""

@@ -24,7 +24,7 @@ def test_the_readme_example(capsys):
     assert capsys.readouterr().out == "accept\n"
 
 
-@pytest.mark.parametrize("page", ["api", "mail", "voice"])
+@pytest.mark.parametrize("page", ["api", "mail", "reading", "voice"])
 def test_the_examples(page):
     (example,) = blocks(f"docs/{page}.md", "python")
     assert "assert " in example

@@ -15,16 +15,12 @@ _MOST_SPOTS = 4  # of one phrase. The last one heard counts, as when a speaker c
 class Reading(NamedTuple):
     """What a grammar makes of an utterance.
 
-    `rule` is the number of the rule that matched, if any. With none, `left` has the words that no
-    slot took, and `rest` those of them that the grammar doesn't know. With a rule, `left` has all
-    the words but the skip words.
+    `rule` is the number of the rule that matched, if any.
     """
 
     rule: int | None
     act: str | None
     slots: dict[str, str]
-    rest: tuple[str, ...]
-    left: tuple[str, ...]
 
 
 class Matcher:
@@ -48,18 +44,6 @@ class Matcher:
         self._skips: dict[str, list[list[str]]] = {}
         for phrase in sorted(map(words, commands.intents.skip_words), key=len, reverse=True):
             self._skips.setdefault(phrase[0], []).append(phrase)
-        self.words_of = {
-            act: frozenset(commands.words(*(r.expression for r in commands.rules if r.act == act)))
-            for act in {rule.act for rule in commands.rules}
-        }
-        """The words that each act's own sentences spell out."""
-        self.openers_of = {
-            act: GraphNode([node for rule, node in rules if rule.act == act]).first_words()
-            for act in self.words_of
-        }
-        """The words with which each act's sentences begin, which are mostly its verbs."""
-        self.skip_words = frozenset(words(" ".join(commands.intents.skip_words)))
-        self.vocabulary = commands.stop_words.union(*self.words_of.values())
         self.read = lru_cache(CACHE_SIZE)(self._read)
 
     def _read(self, text: str, state: str | None = None) -> Reading:
@@ -72,7 +56,7 @@ class Matcher:
             if match := GraphSearch(self.commands, said, whole=True).match(start):
                 rule = self.commands.rules[match.number]
                 slots = rule.slots | _slots(match, text, attempt)
-                return Reading(match.number, rule.act, slots, (), tuple(word.text for word in kept))
+                return Reading(match.number, rule.act, slots)
         return self._spotted(text, [] if state == "dictating" else kept)
 
     def _spotted(self, text: str, heard: list[Word]) -> Reading:
@@ -89,8 +73,7 @@ class Matcher:
                 slots |= _slots(match, text, heard)
                 left[first : match.end] = [TAKEN] * (match.end - first)
                 search = GraphSearch(self.commands, left, whole=False)
-        free = tuple(word for word in left if word != TAKEN)
-        return Reading(None, None, slots, tuple(w for w in free if w not in self.vocabulary), free)
+        return Reading(None, None, slots)
 
     def _without_skips(self, heard: list[Word]) -> list[Word]:
         said, kept, place = [word.text for word in heard], [], 0

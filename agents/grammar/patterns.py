@@ -56,10 +56,6 @@ class GraphNode(Struct, eq=False, gc=False):
         by_word = self._by_word or self._index()
         return by_word.get(word) or by_word[""]
 
-    def first_words(self) -> set[str]:
-        """Give the words with which a phrase may begin here."""
-        return {*(self._by_word or self._index())} - {""}
-
     def _index(self) -> "dict[str, list[Step | int]]":
         """File the steps under their first words. Those that need no one word are under all."""
         by_word: dict[str, list[Step | int]] = {"": []}

@@ -71,13 +71,13 @@ def mail(
 @contextmanager
 def _explained(language: str) -> Iterator[None]:
     """Say in the user's language why the mailbox can't be opened, then fail with the details."""
-    from uptake.mail.assistant import speech
     from uptake.mail.boxes.base import MailError
+    from uptake.mail.speech import speech
 
     try:
         yield
     except MailError as error:
-        print(speech(language)[1].render(error.prompt, {}), flush=True)
+        print(speech(language).prompts.render(error.prompt, {}), flush=True)
         raise
 
 

@@ -1,27 +1,26 @@
 """The mail assistant, as a program uses it: text in, text out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from uptake.agents.grammar.agent import Grammar
 from uptake.bus.errors import InputError
 from uptake.bus.validation import DEADLINE_MS, NBest, checked_deadline, checked_text, ranked
-from uptake.bus.values import MAX_CHARACTERS, Decision, Utterance
+from uptake.bus.values import MAX_CHARACTERS, Decision, Hypothesis, Utterance
 from uptake.grammars import files
-from uptake.grammars.language import Language
-from uptake.grammars.prompts import Prompts
-from uptake.mail.boxes.base import Mailbox, Outbox
-from uptake.mail.boxes.headers import plain
+from uptake.mail.addresses import is_address
+from uptake.mail.boxes.base import Mailbox, Outbox, plain
 from uptake.mail.boxes.memory import Demo, Memory
 from uptake.mail.boxes.opening import open_mailbox, open_outbox
-from uptake.mail.drafts import is_address
 from uptake.mail.manager import Manager
 from uptake.mail.moves import Move, Say
+from uptake.mail.speech import speech
 from uptake.mail.understanding import Understanding
+from uptake.mail.writing.dictation import without_markers
 from uptake.recognition.recognizer import Recognizer
 
 if TYPE_CHECKING:
@@ -70,7 +69,8 @@ class MailAssistant:
     ) -> None:
         """Open the mailbox, and make the `greeting`. Raises an UptakeError if that fails."""
         checked_deadline(deadline_ms)
-        knowledge, self._prompts = speech(language)
+        knowledge, self._prompts, lexicon, tagger = speech(language)
+        self._today = today
         if smtp and not is_address(sender or ""):
             raise InputError(f"sending needs your own address, as in --from; {sender!r} isn't one")
         if sender and not is_address(sender):
@@ -83,16 +83,19 @@ class MailAssistant:
             elif not isinstance(mailbox, Mailbox):
                 self._opened.append(mailbox := open_mailbox(mailbox))
             if not isinstance(recognizer, Recognizer):
-                self._opened.append(recognizer := Recognizer(recognizer or model_for(language)))
+                # The parser takes seconds to start, and the greeting needn't wait for it.
+                recognizer = Recognizer(recognizer or model_for(language), wait=False)
+                self._opened.append(recognizer)
             matcher = grammar_of(recognizer)
-            stop_words = matcher.commands.stop_words
-            self._manager = Manager(mailbox, knowledge, stop_words, outbox, sender, today)
+            self._manager = Manager(mailbox, knowledge, lexicon, outbox, sender, today)
             self.mailbox, self._dialogue = mailbox, recognizer.dialogue()
             self.greeting = self._respond(self._manager.open())
         except BaseException:
             self.close()
             raise
-        self._understanding = Understanding(matcher, knowledge.turns, self._tag)
+        self._understanding = Understanding(
+            matcher, tagger, self._manager.titles, knowledge.turns, self._tag
+        )
         self._deadline_ms, self._speaking = deadline_ms, False
 
     def hear(
@@ -102,12 +105,13 @@ class MailAssistant:
 
         A nod then gets an empty response, and so does a yes, since the read-back wasn't heard out.
         """
-        text = checked_text(text)
+        text, expires = checked_text(text), monotonic() + self._deadline_ms / 1000
         if self._manager.ended:
             raise InputError("the user has said goodbye; make a new assistant for a new dialogue")
-        text, *rivals = [each.text for each in ranked(() if nbest is None else nbest)] or [text]
+        said = ranked(() if nbest is None else nbest) or [Hypothesis(text)]
+        heard = [Hypothesis(without_markers(each.text), each.score) for each in said]
         self._speaking = system_speaking
-        moves = self._understanding.moves(text, self._manager.state, rivals)
+        moves = self._understanding.moves(heard, self._manager.state, expires)
         if system_speaking and all(move.act in _NODS for move in moves):
             return Response("", self._manager.state, tuple(moves))
         if system_speaking and moves[0].act == "accept":
@@ -119,9 +123,9 @@ class MailAssistant:
         return self._word(self._manager.open_question())
 
     def unsent(self) -> str:
-        """Give the dictated text that would be lost if the dialogue ended now."""
-        drafts = self._manager.writer.drafts
-        lost = [draft for draft in drafts if draft.pieces and draft.saved != draft.text]
+        """Give any dictation that couldn't be stored, and so would be lost on closing."""
+        drafts = self._manager.drafter.unfinished
+        lost = [draft for draft in drafts if draft.now.pieces and draft.stored != draft.now]
         return self._word([Say("unsent", draft=draft) for draft in lost])
 
     def close(self) -> None:
@@ -135,11 +139,11 @@ class MailAssistant:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _tag(self, text: str, state: str, final: bool) -> Decision:
+    def _tag(self, nbest: Sequence[Hypothesis], state: str, deadline_ms: float) -> Decision:
         return self._dialogue.tag(
-            text,
-            deadline_ms=self._deadline_ms,
-            final=final,
+            nbest[0].text,
+            deadline_ms=deadline_ms,
+            nbest=nbest if len(nbest) > 1 else None,
             state=state,
             system_speaking=self._speaking,
         )
@@ -152,20 +156,14 @@ class MailAssistant:
         return response
 
     def _word(self, says: list[Say]) -> str:
-        short = self._manager.skilled
-        return plain(" ".join(self._prompts.render(s.prompt, s.facts, short) for s in says))
+        short, render = self._manager.skilled, self._prompts.render
+        known = {"today": self._today()}
+        return plain(" ".join(render(say.prompt, known | say.facts, short) for say in says))
 
 
 def model_for(language: str | Path) -> str:
     """Name a language's mail model."""
     return f"mail-{files.language(language).name}"
-
-
-@cache
-def speech(language: str | Path) -> tuple[Language, Prompts]:
-    """Load a language's knowledge and prompts, once."""
-    knowledge = Language.load(language)
-    return knowledge, Prompts(language, knowledge)
 
 
 def grammar_of(recognizer: Recognizer) -> "Matcher":

@@ -18,24 +18,31 @@ from uptake.grammars import jsgf as exporting
 from uptake.grammars.acts import Acts
 from uptake.grammars.commands import FREE_TEXT, Commands
 from uptake.grammars.language import Language
+from uptake.grammars.lexicon import ORDINAL, Lexicon
 from uptake.grammars.prompts import Prompts
 from uptake.grammars.words import Words
-from uptake.mail import dates
+from uptake.mail import speech
 from uptake.mail.assistant import model_for
-from uptake.mail.boxes.base import FOLDERS, INBOX, Envelope, Person, Query
+from uptake.mail.boxes.base import FOLDERS, INBOX, Envelope, Person
 from uptake.mail.boxes.memory import Demo, Memory
 from uptake.mail.boxes.opening import open_mailbox
 from uptake.mail.changes import FLAGS
-from uptake.mail.drafts import Draft
-from uptake.mail.references import Search
+from uptake.mail.finding.listing import Search
+from uptake.mail.requests import dates, places
+from uptake.mail.requests.labels import STATES, TOPICS
+from uptake.mail.requests.selector import Clause, Condition, Group, Selector
+from uptake.mail.requests.tagger import Tagger
 from uptake.mail.simulation.wording import Habits, Wording
+from uptake.mail.writing.drafts import Draft, Version
 from uptake.recognition import catalogue
 
 T = TypeVar("T")
 
 _REFERENCE = "en"
+_TODAY = date(2025, 3, 12)
 _UNSPOKEN = ("dictation", "out_of_scope")
 _VALUES = {"folder": FOLDERS, "flag": FLAGS, "action": ("send", "delete", "save", "read")}
+_OPTIONAL = ("", "other")  # in many languages, "the other" is "the second"
 _POSITIONS = ("last", "newest", "oldest", "next", "previous", "other")
 
 
@@ -84,7 +91,10 @@ def problems(language: str | Path, model: str | None = None) -> Iterator[str]:
     commands, knowledge, habits = loaded(Commands.load), loaded(Language.load), loaded(Habits.load)
     demo = loaded(Demo.load)
     loaded(lambda _: files.read(folder / "words.toml", Words))
-    prompts = knowledge and loaded(lambda _: Prompts(folder, knowledge))
+    prompts = knowledge and loaded(lambda _: speech.prompts(folder, knowledge))
+    if lexicon := loaded(Lexicon.load):
+        loaded(lambda _: Tagger(folder, lexicon))
+        found += (f"lexicon.toml: {problem}" for problem in _in_lexicon(lexicon))
     yield from found
     if commands:
         yield from (f"commands.yaml: {problem}" for problem in _in_commands(commands))
@@ -93,7 +103,7 @@ def problems(language: str | Path, model: str | None = None) -> Iterator[str]:
         forms = {"stem", *(shape.form for shape in commands.wildcards.values())} - {"plain"}
         yield from _lacks("mail.toml: the form", forms, knowledge.forms)
     if prompts:
-        yield from _in_prompts(prompts, commands)
+        yield from _in_prompts(prompts)
     if habits and knowledge:
         yield from _in_habits(habits, knowledge)
     if demo and len({each.sender for each in demo.message}) < 8:
@@ -115,11 +125,17 @@ def _in_commands(commands: Commands) -> Iterator[str]:
     for value in sorted(set(commands.values.get("position", {}).values())):
         if not (value.isdigit() or value in _POSITIONS):
             yield f"{value!r} is no position"
-    for value in sorted(set(commands.values.get("date", {}).values())):
-        try:
-            dates.span(value, date.today())
-        except ValueError as error:
-            yield str(error)
+
+
+def _in_lexicon(lexicon: Lexicon) -> Iterator[str]:
+    unable = speech.speech(_REFERENCE).prompts.words["unable"]
+    tables = {"dates": dates.VALUES, "places": places.VALUES, "folders": FOLDERS, "unable": unable}
+    for table, allowed in tables.items():
+        given = {value for values in lexicon.tables.get(table, ()) for value in values.split()}
+        yield from _lacks(f"in tables.{table}, the value", allowed, {*given, *_OPTIONAL})
+        for value in sorted(given - {*allowed}):
+            if not value.lstrip(ORDINAL).isdigit():
+                yield f"{value!r} is no value of tables.{table}"
 
 
 def _in_model(commands: Commands, name: str) -> Iterator[str]:
@@ -133,11 +149,10 @@ def _in_model(commands: Commands, name: str) -> Iterator[str]:
         yield f"the model {name} wasn't trained on this commands.yaml; retrain it"
 
 
-def _in_prompts(prompts: Prompts, commands: Commands | None) -> Iterator[str]:
-    reference = Prompts(_REFERENCE, Language.load(_REFERENCE))
+def _in_prompts(prompts: Prompts) -> Iterator[str]:
+    reference = speech.speech(_REFERENCE).prompts
     yield from _lacks("prompts.toml: the prompt", reference.templates, prompts.templates)
     wanted = {table: list(entries) for table, entries in reference.words.items()}
-    wanted["dates"] = list(commands.values.get("date", {}).values()) if commands else []
     for table, entries in wanted.items():
         yield from _lacks(f"prompts.toml: in words.{table},", entries, prompts.words.get(table, ()))
     for prompt in prompts.templates:
@@ -152,21 +167,43 @@ def _facts(count: int, kind: str) -> dict[str, object]:
     """Make one of every fact that a prompt can be told."""
     person = Person("Anna Berg", "anna@example.com")
     message = Envelope(INBOX, "1", person, "Re: Plan" * count, datetime(2025, 3, 12), "")
+    now = Version((person,), (person,) * count, (), message.subject, ("text",) * count)
     return {
         **dict.fromkeys(("count", "unread", "number", "limit"), count),
         **dict.fromkeys(("name", "text", "letters"), "anna@"),
-        **dict.fromkeys(("to", "attachments"), ["a"] * count),
-        "search": Search(Query(FOLDERS[count], unread=True), [], person.name, "plan", "today"),
-        "draft": Draft(kind, person, message.subject, ["text"], message),
+        **dict.fromkeys(("attachments", "recipients", "folders"), ["a"] * count),
+        **dict.fromkeys(("person", "near"), person),
+        **dict.fromkeys(("namesakes", "holds"), bool(count)),
+        "search": Search(_selector(count), [(INBOX, "1")] * count, (FOLDERS[count],)),
+        "part": Condition("about", name="plan"),
+        "draft": Draft(kind, now, message),
+        "now": now,
+        "was": Version(pieces=("text",)),
         "message": message,
-        "person": person,
         "people": [person, person],
-        "namesakes": bool(count),
-        "day": (None, "today", "monday")[count],
+        "whose": [(person.name, 2)] * 3 * count,
+        "today": _TODAY,
+        "to": FOLDERS[count],
+        "role": "from",
+        "deed": "block",
         "state": "browsing",
         "act": "read",
         "flag": "read",
     }
+
+
+def _selector(count: int) -> Selector:
+    """Make a selector with every kind of condition, period and place."""
+    earlier = date(2024, 3, 1)
+    ends = ((earlier, None), (None, earlier), (earlier, _TODAY))
+    conditions = [
+        *(Condition(kind, name=INBOX) for kind in (*STATES, *TOPICS, "from", "to", "folder")),
+        *(Condition("date", period=dates.Period(*each)) for each in ends),
+    ]
+    clauses = [Clause(conditions, negated=count > 1), *(Clause([each]) for each in conditions)]
+    origins = ("top", *places.ENDS, *places.NEIGHBOURS)
+    group = Group(clauses, [places.Places(origin, count or 1, 2) for origin in origins])
+    return Selector([group] * (count or 1), [group] * count, anywhere=count == 1, thread=count > 1)
 
 
 def _in_habits(habits: Habits, knowledge: Language) -> Iterator[str]:

@@ -4,35 +4,40 @@ A task, such as deleting a message, is a flow: a generator that yields what to s
 question it waits, and is sent the answer. If the user changes the subject, it is simply dropped.
 """
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from uptake.bus.values import Decision
+from uptake.mail.boxes.base import MailError
+from uptake.mail.requests.request import Request
 
 T = TypeVar("T")
+
+_MOST_NAMED = 12  # words
 
 
 @dataclass(frozen=True)
 class Move:
-    """One act of the user's. `rest` has the words that no slot or grammar word accounts for.
+    """One act of the user's, with the `request` that the tagger read in it.
 
-    `exact` says that the grammar matched all of it, with this act. `consent` is a plain yes, which
-    alone may send or delete. `joined` says that it has a word such as "and". `foreign` has the
-    words that neither a closed slot nor the act's own sentences account for. They may yet name a
-    person or a subject.
+    `slots` are the grammar's, and `exact` says that it matched the whole move with this act. One
+    that isn't `sure` is asked about, and one that is `clear` may make a small change unasked.
+    `consent` is a plain yes, which alone may send or delete. `joined` says that it has a word such
+    as "and". `state` is the dialogue state in which it was understood.
     """
 
     act: str
     text: str = ""
     slots: Mapping[str, str] = field(default_factory=dict)
-    rest: tuple[str, ...] = ()
+    request: Request = field(default_factory=Request)
     sure: bool = True
     exact: bool = False
     consent: bool = False
     decision: Decision | None = None
     joined: bool = False
-    foreign: tuple[str, ...] = ()
+    clear: bool = False
+    state: str = ""
 
 
 class Say:
@@ -52,7 +57,8 @@ class Question:
     It is asked again after any aside.
 
     `about` is the act that a yes would allow. An `offer` gives way to an act that is waiting its
-    turn. `dropped` is said if the user turns to something else.
+    turn, and one that `absorbs` that act takes it as the answer. `dropped` is said if the user
+    turns to something else.
     """
 
     state: str
@@ -61,13 +67,14 @@ class Question:
     about: str = ""
     offer: bool = False
     dropped: Say | None = None
+    absorbs: frozenset[str] = frozenset()
 
 
 class Unable(Exception):
-    """An exception that ends a flow, with the prompt that explains why."""
+    """An exception that ends a flow, with the prompt that explains why, if it hasn't been said."""
 
-    def __init__(self, prompt: str, **facts: Any) -> None:
-        self.say = Say(prompt, **facts)
+    def __init__(self, prompt: str = "", **facts: Any) -> None:
+        self.says = [Say(prompt, **facts)] if prompt else []
 
 
 Flow = Generator[Say | Question, Move, T]
@@ -75,6 +82,17 @@ Flow = Generator[Say | Question, Move, T]
 YES_OR_NO = frozenset(("accept", "reject"))
 A_CHOICE = frozenset(("inform", "out_of_scope", "unclear"))
 """A bare name can look like anything."""
+
+
+def explained(error: MailError) -> list[Say]:
+    """Give the prompts that explain a fault of the mailbox, with any reason that a server gave."""
+    return [Say(error.prompt), *[Say("reason", text=error.reason)] * bool(error.reason)]
+
+
+def check_explained(words: Sequence[str]) -> None:
+    """End a flow that would change something, if these words of its request have no part in it."""
+    if words:
+        raise Unable("unexplained", text=" ".join(words[:_MOST_NAMED]))
 
 
 def agrees(say: Say, about: str = "", offer: bool = False) -> Flow[bool]:

@@ -96,6 +96,8 @@ lists:
       - {in: "(inbox|mailbox)", out: inbox}
       - {in: "(trash|bin|deleted items)", out: trash}
       - {in: drafts, out: drafts}
+      - {in: archive, out: archive}
+      - {in: "(junk|spam) folder", out: junk}
       - {in: "(sent (items|folder|mail|messages|emails)|outbox)", out: sent}
   status:
     values:
@@ -146,7 +148,7 @@ expansion_rules:
   agree: "(sure|go ahead|go for it|do it|do that|of course|certainly|absolutely|definitely|correct|that's (right|correct|it|fine|good)|sounds good|fine|perfect|exactly|confirm|i do|please do|that's the one|that one|i'm sure|it is|you can|do so|looks good)"
   "no": "(no|no|nope|nah|negative|no way|certainly not|absolutely not)"
   dont: "(don't|do not|never)"
-  end: "(end of [the] (message|email|mail|dictation|reply|text)|(end|stop|finish) [the] (dictation|dictating)|end message)"
+  end: "([(that's|that is|this is) the] end of [the|my] (message|email|mail|dictation|reply|text)|(end|stop|finish) [the] (dictation|dictating)|end message)"
 
 # When no sentence matches, these phrases are looked for, in this order, to fill the slots.
 spot:
@@ -172,13 +174,16 @@ intents:
     data:
       - requires_context: *dictating
         sentences:
-          - "(<end>|that's (all|it|everything)|that is (all|it)|[i'm|i am] (done|finished)|the end|end|over|send [it|that|the <mail>]|read it back)"
+          - "(<end>|that's (all|it|everything)|that is (all|it)|[i'm|i am] (done|finished)|the end|end|over|send [it|that|the <mail>])"
           - "{text:body} <end>"
   correct:
     data:
       - requires_context: {state: [dictating, reviewing]}
+        slots: {part: review}
+        sentences: ["(read (it|that|the (<mail>|draft|reply)|my (<mail>|draft|reply)) back [to me]|read back [the (<mail>|draft)]|what (have i got|do i have|did i say|does it say) so far)"]
+      - requires_context: {state: [dictating, reviewing]}
         slots: {part: last}
-        sentences: ["((scratch|strike) that|(scratch|strike|delete|remove) the last (sentence|part|bit))"]
+        sentences: ["((scratch|strike) that|(scratch|strike|delete|remove) the last (part|bit))"]
       - requires_context: {state: [dictating, reviewing]}
         slots: {part: body}
         sentences: ["[no] (start (over|again)|(let me|i'll) (say|dictate) (it|that) again|redo it|rewrite it|dictate [it] again)"]
@@ -219,6 +224,10 @@ intents:
     data:
       - requires_context: *listening
         sentences: ["(uh-huh|uh huh|mm-hmm|mm hmm|mhm|mm|aha|okay|ok|right|all right|alright|i see|got it|oh|wow|nice|good|great|cool|interesting|really|makes sense) [okay|right]"]
+  wait:
+    data:
+      - requires_context: *free
+        sentences: ["([wait|hang on|hold on|give me] (a|one) (second|sec|moment|minute)|bear with me)"]
   unclear:
     data:
       - requires_context: *free
@@ -262,7 +271,17 @@ intents:
   undo:
     data:
       - requires_context: *free
-        sentences: ["[oops|<no>] (undo [it|that|the (delete|deletion|last (change|action))]|(undelete|restore|recover) [it|that|them|the <mail>]|(bring|put|get|take) (it|that|them|the <mail>) back|revert [that]|reverse that|i didn't mean to (delete|do) (it|that))"]
+        sentences: ["[oops|<no>] (undo [it|that|the (delete|deletion|last (change|action))]|take (it|that) back|revert [that]|reverse that|i didn't mean to (delete|do) (it|that))"]
+      - requires_context: *dictating
+        sentences: ["[oops|<no>] undo [it|that|the last (change|edit)]"]
+  restore:
+    data:
+      - requires_context: *free
+        sentences: ["[oops|<no>] ((undelete|restore|recover) [<message>] [<where>]|(bring|put|get|move) <message> back)"]
+  unsupported:
+    data:
+      - requires_context: *free
+        sentences: ["(unsubscribe [from <it>]|block (him|her|them|the sender)|(summarise|summarize) [<it>]|empty [the|my] (trash|bin))"]
   spell:
     data:
       - requires_context: *free
@@ -271,6 +290,8 @@ intents:
     data:
       - requires_context: *free
         sentences: ["[<no>] (save [it|that|the (<mail>|draft|reply)] [as [a] draft|for later|(in|to) drafts]|keep it (as a draft|for later))"]
+      - requires_context: *dictating
+        sentences: ["save [it|that|this|the (<mail>|draft)] (as [a] draft|(in|to) drafts)"]
   send:
     data:
       - requires_context: *free
@@ -293,6 +314,10 @@ intents:
         sentences:
           - "(delete|delete|remove|erase|trash|bin|junk|get rid of|throw (away|out)|toss|dump) [<message>|{every} <which>]"
           - "((move|put|send|throw) <message> (to|in|into) [the] (trash|bin|garbage)|throw <it> (away|out))"
+  file:
+    data:
+      - requires_context: *free
+        sentences: ["(archive [<message>]|(move|put|file) <message> (to|in|into) [the|my] ({folder:destination}|{name:destination}) [folder])"]
   details:
     data:
       - requires_context: *free

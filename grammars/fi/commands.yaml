@@ -94,6 +94,8 @@ lists:
       - {in: "(roskakori[ssa|sta|n]|roskis|roskikse(ssa|sta)|poistetu(t|issa|ista))", out: trash}
       - {in: "luonnoks(et|eni|issa|ista)", out: drafts}
       - {in: "lähetety(t|issä|istä)", out: sent}
+      - {in: "arkisto[ssa|sta]", out: archive}
+      - {in: "roskapostikansio[ssa|sta]", out: junk}
   status:
     values:
       - {in: "(lukemat(on|tomat|tomia|onta|toman)|uudet|uusia|uutta|uusi|uuden|avaamattom(at|ia))", out: unread}
@@ -171,8 +173,11 @@ intents:
   correct:
     data:
       - requires_context: {state: [dictating, reviewing]}
+        slots: {part: review}
+        sentences: ["(lue (se|viesti|luonnos) (takaisin|vielä kerran)|lue luonnos|lue mitä (kirjoitin|sanoin|sanelin)|mitä siinä lukee tähän asti)"]
+      - requires_context: {state: [dictating, reviewing]}
         slots: {part: last}
-        sentences: ["(pyyhi (se|tuo|toi)|(pyyhi|poista) viimeinen (lause|osa))"]
+        sentences: ["(pyyhi (se|tuo|toi)|(pyyhi|poista) viimeinen osa)"]
       - requires_context: {state: [dictating, reviewing]}
         slots: {part: body}
         sentences: ["[ei] ((aloita|aloitetaan|otetaan) alusta|alusta|(sanelen|sanele|sanella) [se|sen] (uudestaan|uudelleen))"]
@@ -211,6 +216,10 @@ intents:
     data:
       - requires_context: *listening
         sentences: ["(mhm|mm|aha[a]|ai|ai jaa|aijaa|okei|ok|selvä|vai niin|niinpä|hyvä|kiva|jaa|just|ymmärrän)"]
+  wait:
+    data:
+      - requires_context: *free
+        sentences: ["(pieni hetki|odota (hetki|vähän|sekunti)|oota (hetki|vähän)|hetki vain|sekunti)"]
   unclear:
     data:
       - requires_context: *free
@@ -254,7 +263,17 @@ intents:
   undo:
     data:
       - requires_context: *free
-        sentences: ["[hups|<no>] (kumoa [se|poisto]|(peru|peruuta) poisto|palauta [<this>|ne] [<mail>] [takaisin]|(tuo|ota|hae) se takaisin)"]
+        sentences: ["[hups|<no>] (kumoa [se|poisto]|(peru|peruuta) poisto)"]
+      - requires_context: *dictating
+        sentences: ["[hups|<no>] (kumoa [se|muutos|äskeinen]|peru (muutos|äskeinen))"]
+  restore:
+    data:
+      - requires_context: *free
+        sentences: ["[hups|<no>] (palauta [<message>] [takaisin]|(tuo|ota|hae|siirrä) <message> takaisin)"]
+  unsupported:
+    data:
+      - requires_context: *free
+        sentences: ["((peru|lopeta) tilaus|estä lähettäjä|tiivistä [<this>]|tyhjennä roskakori)"]
   spell:
     data:
       - requires_context: *free
@@ -263,6 +282,8 @@ intents:
     data:
       - requires_context: *free
         sentences: ["[<no>] (tallenna|tallentaa) [<this>] [<mail>|luonnos] [luonnokseksi|luonnoksiin|luonnoksena]"]
+      - requires_context: *dictating
+        sentences: ["tallenna [<this>] [<mail>] (luonnokseksi|luonnoksiin|luonnoksena)"]
   send:
     data:
       - requires_context: *free
@@ -282,6 +303,10 @@ intents:
         sentences:
           - "(poista|poista|poistaa|poistatko|poistetaan|tuhoa|tuhota|hävitä|deletoi) [<message>|{every} <which>]"
           - "(siirrä|heitä|laita|pistä) <message> (roskakoriin|roskiin|roskikseen|pois|menemään)"
+  file:
+    data:
+      - requires_context: *free
+        sentences: ["(arkistoi [<message>]|(siirrä|laita) <message> (arkistoon|kansioon {name:destination}))"]
   details:
     data:
       - requires_context: *free
@@ -325,6 +350,7 @@ intents:
           - "(<show>|<look>|<got>) [{every}|yhtään] [{status}] [<mails>|<mail>|mitään|jotain] <narrowed>"
           - "(<show>|<look>|onko|onks) (<narrowed>|{owner:sender}) [tullut|tulleet] [yhtään] [{status}] (<mails>|<mail>|mitään|jotain)"
           - "{count} [{status}] <mails> [minulla on|on tullut|tuli|on|sain] <narrowed> [tuli|on tullut|on]"
+          - "{count} [{status}] <mails> (<who>|<about>) (tuli|on tullut|on)"  # hassil misses these in the rule above
           - "((onko|onks) {name:sender} (lähettänyt|kirjoittanut|vastannut)|(lähettikö|kirjoittiko|vastasiko) {name:sender}) [yhtään|mitään] [<mails>] <which>"
           - "([{status}] <mails>|mitä tuli) <narrowed>"
   read:

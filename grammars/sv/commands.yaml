@@ -91,6 +91,8 @@ lists:
       - {in: "(papperskorg[en]|borttagna)", out: trash}
       - {in: "(utkasten|mina utkast|utkastmappen)", out: drafts}
       - {in: "(skickade (mejl|meddelanden)|skickatmappen|utkorg[en])", out: sent}
+      - {in: "arkiv[et]", out: archive}
+      - {in: "skräppostmappen", out: junk}
   status:
     values:
       - {in: "(olästa|oläst|nya|nytt|ny|oöppnade)", out: unread}
@@ -168,8 +170,11 @@ intents:
   correct:
     data:
       - requires_context: {state: [dictating, reviewing]}
+        slots: {part: review}
+        sentences: ["(läs upp (det|utkastet|meddelandet|mejlet) igen|läs (upp|tillbaka) (utkastet|det jag (har skrivit|skrev|sa))|vad står det hittills)"]
+      - requires_context: {state: [dictating, reviewing]}
         slots: {part: last}
-        sentences: ["(stryk det [sista]|(stryk|ta bort|radera) [den] sista (meningen|delen))"]
+        sentences: ["(stryk det [sista]|(stryk|ta bort|radera) [den] sista delen)"]
       - requires_context: {state: [dictating, reviewing]}
         slots: {part: body}
         sentences: ["[nej] (börja om [från början]|gör om [det]|ta om det|[låt mig] diktera [det] (igen|om|på nytt))"]
@@ -208,6 +213,10 @@ intents:
     data:
       - requires_context: *listening
         sentences: ["(mm|mhm|aha|jaha|okej|ok|jaså|jag förstår|oj|bra|fint|kul|intressant|jaja)"]
+  wait:
+    data:
+      - requires_context: *free
+        sentences: ["(ett ögonblick|en sekund|vänta (en sekund|ett ögonblick|ett tag|en stund)|ge mig (en sekund|ett ögonblick))"]
   unclear:
     data:
       - requires_context: *free
@@ -251,7 +260,17 @@ intents:
   undo:
     data:
       - requires_context: *free
-        sentences: ["[oj|hoppsan|<no>] (ångra [det|raderingen|borttagningen]|återställ[a] [<it>|dem] [<mail>]|(ta|lägg|hämta|få|ha) tillbaka (<it>|dem|<mail>))"]
+        sentences: ["[oj|hoppsan|<no>] (ångra [det|raderingen|borttagningen])"]
+      - requires_context: *dictating
+        sentences: ["[oj|<no>] ångra [det|ändringen|det sista]"]
+  restore:
+    data:
+      - requires_context: *free
+        sentences: ["[oj|<no>] (återställ[a] [<message>] [<where>]|(ta|lägg|hämta|få|ha|flytta) tillbaka <message>)"]
+  unsupported:
+    data:
+      - requires_context: *free
+        sentences: ["(avprenumerera|blockera avsändaren|sammanfatta [<it>]|töm papperskorgen)"]
   spell:
     data:
       - requires_context: *free
@@ -260,6 +279,8 @@ intents:
     data:
       - requires_context: *free
         sentences: ["[<no>] spara [<it>|<mail>|utkastet] [som [ett] utkast|till senare]"]
+      - requires_context: *dictating
+        sentences: ["spara [<it>|<mail>] som [ett] utkast"]
   send:
     data:
       - requires_context: *free
@@ -279,6 +300,10 @@ intents:
         sentences:
           - "(radera|radera|ta bort|ta bort|släng[a]|kasta [bort]|rensa bort) [<message>|{every} <which>]"
           - "((flytta|lägg|släng|kasta) <message> (till|i) papperskorgen|ta <it> bort|bort med <message>)"
+  file:
+    data:
+      - requires_context: *free
+        sentences: ["(arkivera [<message>]|(flytta|lägg) <message> (till|i) [mappen] ({folder:destination}|{name:destination}))"]
   details:
     data:
       - requires_context: *free

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from email.utils import formatdate
 from functools import partial
@@ -90,14 +90,16 @@ def fill(count: int, maildir: Path, mbox: Path, server: dovecot.Dovecot) -> dict
     return {"name": name.lower(), "topic": subject.split()[0]}
 
 
-def talk(place: str, facts: dict[str, str]) -> tuple[float, list[float]]:
+def talk(
+    place: str, facts: dict[str, str], turns: Sequence[str] = TURNS
+) -> tuple[float, list[float]]:
     """Launch the command, and time its greeting and each turn, with no pause between them."""
     command = [str(Path(sys.executable).with_name("uptake")), "mail", place]
     environment = {**os.environ, "UPTAKE_IMAP_PASSWORD": dovecot.PASSWORD}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     start, times = time.perf_counter(), []
     with subprocess.Popen(command, env=environment, **pipes) as process:
-        for turn in ("", *TURNS):
+        for turn in ("", *turns):
             if turn:
                 start = time.perf_counter()
                 process.stdin.write(turn.format(**facts) + "\n")
@@ -105,6 +107,14 @@ def talk(place: str, facts: dict[str, str]) -> tuple[float, list[float]]:
             times.append(time.perf_counter() - start)
             print(f"{times[-1] * 1000:6.0f} ms  {turn}: {answer[:110].strip()}", file=sys.stderr)
     return times[0], times[1:]
+
+
+def spoken_search(place: str) -> str:
+    """Time the slowest of some whole turns that search the bodies, each for another word."""
+    words = [word for _, subject, _ in messages(2) for word in subject.split()]
+    turns = [f"find the messages about {word}" for word in words[:3]]
+    turns += [f"how many messages mention {words[3]} or {words[4]}"]
+    return f"{1000 * max(talk(place, {}, turns)[1]):.0f}"
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -147,9 +157,13 @@ def served_bodies(port: int, word: str) -> list[str]:
 def bodies(maildir: Path, mbox: Path, port: int, word: str) -> list[list[str]]:
     """Give the rows of the table of body searches."""
     return [
-        ["Maildir", *local_bodies(maildir, mailbox.Maildir(maildir), word)],
-        ["mbox", *local_bodies(mbox, mailbox.mbox(mbox), word)],
-        ["IMAP", *served_bodies(port, word)],
+        [
+            "Maildir",
+            *local_bodies(maildir, mailbox.Maildir(maildir), word),
+            spoken_search(str(maildir)),
+        ],
+        ["mbox", *local_bodies(mbox, mailbox.mbox(mbox), word), spoken_search(str(mbox))],
+        ["IMAP", *served_bodies(port, word), spoken_search(f"imap://me@127.0.0.1:{port}")],
     ]
 
 
@@ -190,7 +204,7 @@ def main(count: int = 50_000, runs: int = 3) -> None:
     ]
     report.table(f"{count:,} messages", headers, [*rows[1:], rows[0]])
     headers = ["", "First search, ms", "Median", "Slowest", "Indexing, s", "Index, MB", "Peer, ms"]
-    report.table("Searching their bodies", headers, searched)
+    report.table("Searching their bodies", [*headers, "Slowest whole turn"], searched)
 
 
 def _figures(results: list[tuple[float, list[float]]]) -> list[str]:

@@ -9,6 +9,7 @@ from random import Random
 
 from msgspec.structs import replace
 
+from scripts.mail.labelled import Labelled, Requests
 from scripts.mail.samples import GrammarWording, Sampler
 from scripts.mail.sources import Sources
 from uptake.agents.grammar.matcher import Matcher
@@ -46,6 +47,17 @@ _STATES = {
     **dict.fromkeys(("correct", "send", "save"), ("reviewing",)),
     "inform": ("choosing",),
 }
+_ANY_STATE = ("send", "reject")  # as requests, these name a stored draft or deny a change
+_TAGGED = {"search": 3, "delete": 3, "file": 2.5, "mark": 2, "read": 1.5, "correct": 1.5}
+_TAGGED |= {
+    "details": 1.5,
+    "inform": 1.5,
+    **dict.fromkeys(("contact", "save"), 0.15),
+    "unsupported": 0.6,
+}
+_WORDLESS = ("accept", "next", "previous", "continue", "repeat", "undo", "cancel", "help")
+_WORDLESS += ("backchannel", "greeting", "goodbye", "thanks")
+"""The acts that have no parts. The tagger labels all their words `other`."""
 _OFF_TOPIC = 0.4
 _BARE = 0.2  # of utterances that could stand alone, those with no state and no history
 
@@ -63,6 +75,9 @@ class Mixer:
             r for r in sources.rows if (zlib.crc32(r[0].encode()) % 20 == 0) == (split == "val")
         ]
         self._sampler = Sampler(self._commands, knowledge, sources, self._rng)
+        self._requests = Requests(language, sources, self._rng)
+        path = Path(__file__).with_name("paraphrases") / f"{language}.toml"
+        self._paraphrased = tomllib.loads(path.read_text("utf-8"))
         self._others = [text for text, act in sources.rows if act == "out_of_scope"]
         vocabulary = {word for text in self._others for word in words(text)}
         self._channel = Channel(0.2, vocabulary, self._habits.noise_words)
@@ -97,6 +112,7 @@ class Mixer:
             for _ in range(int(_PER_ACT * _MORE.get(act, 1) * self._scale)):
                 yield from self._sampled(rng.choices(own, [len(rule.text) for rule in own])[0])
         yield from self._paraphrases()
+        yield from self._described()
         yield from self._real()
         yield from self._recombined()
         commands = Acts.load("mail").under("command")
@@ -107,9 +123,38 @@ class Mixer:
             if not self._matcher.read(text, "dictating").act:
                 yield from self._placed(text, "dictation", ["dictating"])
 
+    def labelled(self) -> Labelled:
+        """Draw a turn for the request tagger."""
+        rng, requests, draw = self._rng, self._requests, self._rng.random()
+        if draw < 0.15:
+            other = self._wordless(_WORDLESS if draw < 0.05 else ("next", "previous", "goodbye"))
+            return other if draw < 0.05 else requests.compound(other)
+        acts = list(requests.templates)
+        said = requests.request(rng.choices(acts, [_TAGGED.get(act, 1) for act in acts])[0])
+        return requests.damaged(said) if draw > 0.8 else said
+
+    def _wordless(self, acts: Sequence[str]) -> Labelled:
+        act, file = self._rng.choice(acts), self._paraphrased
+        if self._rng.random() < 0.5:
+            text = self._sampler.paraphrase(self._rng.choice(file["acts"][act]), file["rules"])
+        else:
+            rule = self._rng.choice([rule for rule in self._commands.rules if rule.act == act])
+            text = self._sampler.fill(self._sampler.frame(rule))
+        said = text.split()
+        if not said or self._matcher.read(said[0]).act == "read":  # "read the next one" has parts
+            return self._wordless(acts)
+        return Labelled(said, ["other"] * len(said))
+
+    def _described(self) -> Iterator[Transcript]:
+        """Yield the requests that the tagger learns from too."""
+        for act in self._requests.templates:
+            states = () if act in _ANY_STATE else _STATES.get(act, ())
+            for _ in range(int(_PER_ACT * 2 * _TAGGED.get(act, 1) * self._scale)):
+                text = self._misheard(self._requests.request(act).text)
+                yield from self._placed(text, act, states or list(_STATE_WEIGHTS))
+
     def _paraphrases(self) -> Iterator[Transcript]:
-        path = Path(__file__).with_name("paraphrases") / f"{self._language}.toml"
-        file = tomllib.loads(path.read_text("utf-8")) if path.exists() else {"acts": {}}
+        file = self._paraphrased
         for act, templates in file["acts"].items():
             for _ in range(int(_PER_ACT * _MORE.get(act, 1) * self._scale)):
                 text = self._sampler.paraphrase(self._rng.choice(templates), file["rules"])

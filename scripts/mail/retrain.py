@@ -39,7 +39,7 @@ def main(
     data: Path,
     language: str,
     out: Path | None = None,
-    agents: str = "tbl,linear,grammar",
+    agents: str = "tbl,linear,grammar,bayes,tree",
     keep: Path | None = None,
 ) -> None:
     """Mix the corpus, and train, in a few minutes. `--keep` names a folder for the corpus."""
@@ -47,7 +47,7 @@ def main(
         agents=tuple(agents.split(",")),
         language=language,
         hierarchy="mail",
-        max_features=32_000,  # so that the bundled models stay within 45 MB
+        max_features=16_000,  # so that the bundled models stay within 50 MB
     )
     mixers = {split: Mixer(data, language, split) for split in ("train", "val")}
     with tempfile.TemporaryDirectory() as scratch, screen.progress() as steps:

@@ -7,7 +7,7 @@ from functools import cache
 from unittest import mock
 
 from uptake.grammars.language import Language
-from uptake.mail import speakable
+from uptake.mail.reading import speakable
 
 _language = cache(Language.load)
 

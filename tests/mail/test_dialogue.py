@@ -143,7 +143,7 @@ def test_an_address_can_be_typed_said_or_spelled(say, turns):
 
 def test_a_draft_outlasts_a_change_of_subject_and_a_cancel(say):
     assert "isn't sent" in say("tell priya that lunch is off", "read the one from miguel")
-    assert "lunch is off" in say.assistant.unsent()
+    assert say.subjects("drafts") == ["lunch is off"]
     assert "lunch is off" in say("send my draft")
     say("cancel", "yes", "undo")
     assert "Shall I save it" in say("goodbye")
@@ -196,7 +196,7 @@ def test_a_reply_goes_to_reply_to_and_says_so(talker):
         (
             "sv",
             ["markera alla mejl från erik som lästa", "ja"],
-            "2 meddelanden från Erik Åkesson som lästa",
+            "2 meddelanden som lästa",
         ),
         ("sv", ["radera det", "radera inte det"], "inte raderat"),
     ],

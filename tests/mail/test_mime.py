@@ -3,8 +3,8 @@ from email.message import EmailMessage
 import pytest
 
 from tests.mailing import message
-from uptake.mail import mime
 from uptake.mail.boxes.base import MailError
+from uptake.mail.reading import mime
 
 
 def nested(levels):

@@ -89,7 +89,6 @@ class Made:
                 (query.before, day < (query.before or day)),
                 (query.unread, SEEN not in self.flags),
                 (query.flagged, FLAGGED in self.flags),
-                (query.answered, ANSWERED in self.flags),
                 (query.attachment, self.attachment),
                 (query.newsletter, self.newsletter),
             ]
@@ -105,7 +104,7 @@ def random_query(rng):
         "body": tuple(rng.sample(TERMS, rng.randint(1, 2))),
         "since": date(2025, 3, rng.randint(1, 6)),
         "before": date(2025, 3, rng.randint(1, 6)),
-        **dict.fromkeys(["unread", "flagged", "answered", "attachment", "newsletter"], True),
+        **dict.fromkeys(["unread", "flagged", "attachment", "newsletter"], True),
     }
     chosen = rng.sample([*conditions, "subject", "body", "body"], rng.randint(1, 2))
     return Query(**{name: conditions[name] for name in chosen})

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from tests.mailing import message
 from uptake.mail.boxes.base import Query
 from uptake.mail.boxes.memory import Memory
+from uptake.mail.moves import Move
 
 NOT_YES = [
     "don't delete it", "don't send it", "yes, no wait", "uh", "", "no", "yes but not that one",
@@ -49,7 +50,7 @@ def test_a_yes_to_something_else_is_not_consent(talker):
         ["delete it", "yes send it"],
         ["reply saying hi", "yes delete it"],
         ["delete it", "no", "yes"],
-        ["reply saying hi", "no", "yes"],
+        ["reply saying hi", "no", "yes", "yes"],
     ):
         (say := talker())(*turns)
         assert not changes(say), turns
@@ -150,34 +151,57 @@ def everything(say):
 @pytest.mark.parametrize(
     ("language", "turn"),
     [
-        ("en", "delete everything except the one from anna berg"),
-        ("en", "delete everything that's not from tom"),
-        ("en", "delete all but priya's"),
         ("en", "delete all the spam"),
         ("en", "delete all emails older than a month"),
         ("en", "delete all messages to tom"),
         ("en", "delete all i sent"),
         ("en", "delete all about server upgrades"),
         ("en", "delete all from tom smith"),
-        ("en", "delete the first three"),
-        ("en", "delete the one from tom or priya"),
+        ("en", "delete all from tim"),
         ("en", "delete the newsletter"),
         ("en", "delete the junk mail"),
         ("en", "delete all about junk"),
         ("en", "delete all about it"),
         ("en", "delete everything from dump"),
+        ("en", "delete everything from"),
+        ("en", "delete everything except"),
+        ("en", "delete everything older than"),
+        ("en", "delete everything from with attachments"),
+        ("en", "delete everything except the one from zebedee"),
+        ("en", "delete everything that isn't about zebras"),
+        ("en", "delete everything from tom or zebedee"),
+        ("en", "delete everything i don't need"),
+        ("en", "delete everything i have answered"),
+        ("en", "delete all the old mail"),
+        ("en", "delete the forwarded mail"),
+        ("en", "delete the three emails from tom"),
+        ("en", "delete the rest"),
+        ("en", "delete everything from tom and don't touch the unread one"),
+        ("en", "delete it tomorrow"),
+        ("en", "delete it, no wait"),
         ("en", "empty the trash"),
         ("en", "move it to the work folder"),
-        ("en", "mark everything older than today as read"),
         ("en", "don't mark it as read"),
+        ("en", "i don't want you to archive it"),
+        ("en", "no need to archive it"),
+        ("en", "remind me why i shouldn't delete it"),
+        ("en", "keep the newest from tom and delete the other two"),
+        ("en", "delete mark okafors emails"),
         ("en", "is it flagged"),
+        ("en", "did i delete the one from priya"),
+        ("en", "should i archive it"),
         ("en", "forward the boiler email to priya"),
         ("en", "copy tom too"),
-        ("en", "reply to all saying thanks"),
-        ("fi", "poista kaikki paitsi annan viesti"),
         ("fi", "poista kaikki roskapostit"),
-        ("sv", "radera allt utom det från anna"),
-        ("sv", "ta bort alla som inte är från erik"),
+        ("fi", "poista kaikki paitsi"),
+        ("fi", "älä arkistoi sitä"),
+        ("fi", "poistinko sen"),
+        ("fi", "sadun viestejä ei sitten arkistoida"),
+        ("fi", "arkistoi se sitten kun maksu on mennyt läpi"),
+        ("sv", "radera all skräppost"),
+        ("sv", "radera allt från"),
+        ("sv", "arkivera inte det"),
+        ("sv", "har jag raderat det"),
     ],
 )
 def test_nothing_changes_while_a_word_is_unexplained(talker, language, turn):
@@ -187,21 +211,32 @@ def test_nothing_changes_while_a_word_is_unexplained(talker, language, turn):
     assert everything(say) == before
 
 
+def test_a_doubtful_delete_in_answer_to_the_question_is_asked_again(say):
+    before = everything(say)
+    say("delete the first one")
+    doubtful = Move("delete", "delete blah", sure=False)
+    assert [each.prompt for each in say.assistant._manager.hear([doubtful])][-1] == "confirm_delete"
+    assert everything(say) == before
+
+
 def test_the_words_that_were_not_understood_are_named(say):
-    assert '"except"' in say("delete everything except the one from priya")
+    assert '"zorblat"' in say("delete zorblat the one from priya")
+    assert say("zorblat show me the mail from priya").startswith(
+        'I passed over "zorblat". You have'
+    )
 
 
 def test_a_word_that_sounds_like_the_name_beside_it_is_not_part_of_that_name(talker):
     box = Memory([(message(f"{name} <{name}@example.com>", "Hej"), "") for name in ("Tom", "Eva")])
     (say := talker(box, "sv"))("radera alla utom toms mejl", "ja", "ja")
-    assert say.subjects("trash") == []
+    assert [each.person.name for each in say.box.envelopes("inbox", box.find(Query()))] == ["Tom"]
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from(["delete", "remove", "flag", "forward"]),
     st.sampled_from(["it", "the second one", "all mail from tom", "the one about the budget"]),
-    st.sampled_from(["except", "unless", "invoice", "zorblat", "never", "older than", "not"]),
+    st.sampled_from(["invoice", "zorblat", "older than", "perhaps not", "tomorrow"]),
     st.integers(1, 6),
 )
 def test_a_word_with_no_part_in_a_request_stops_the_change(talker, verb, target, word, place):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from random import Random
 
@@ -76,7 +77,7 @@ def test_the_simulate_command_reports_and_writes_a_corpus(tmp_path):
         run("simulate", "--dialogues", 12, "--json", "--corpus", tmp_path / "c.jsonl")
     )
     assert {"task_success", "mean_turns", "unwanted_changes"} <= report.keys()
-    assert list(report["agents"]) == ["tbl", "linear", "grammar"]
+    assert list(report["agents"]) == ["tbl", "linear", "grammar", "bayes", "tree"]
     assert (
         uptake.evaluate("mail-en", uptake.Corpus(tmp_path / "c.jsonl").split("all")).accuracy > 0.8
     )
@@ -90,8 +91,10 @@ def test_the_mail_command_records_and_replays_without_changing_anything(tmp_path
     (box / "a.eml").write_bytes(message("Anna <a@example.com>", "Plan"))
     turns = f"read it\n{'x' * 6000}\ndelete it\nyes\nundo\nreply saying later\n"
     live = run("mail", box, "--record", tmp_path / "t.jsonl", input=turns).splitlines()
-    assert len(live) == 7
-    assert live[-1].endswith("was not saved. It said: later.")
+    assert len(live) == 6
+    (draft,) = (box / "Drafts").iterdir()
+    assert b"later" in draft.read_bytes()
+    shutil.rmtree(box / "Drafts")
     (box / "uptake-marks.json").unlink()
     again = run("mail", box, "--replay", tmp_path / "t.jsonl").splitlines()
     assert [line for line in again if not line.startswith(">")] == live

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.mail.reading import in_helsinki
 from tests.mailing import message
 from uptake.grammars.language import Language
-from uptake.mail import speakable
 from uptake.mail.boxes import headers
 from uptake.mail.boxes.base import MailError
+from uptake.mail.reading import speakable
 
 ENGLISH = Language.load("en")
 

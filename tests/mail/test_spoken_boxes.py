@@ -85,10 +85,12 @@ def test_an_action_never_lands_on_another_message(place, box, talker):
 
 
 def test_a_broken_message_is_announced_and_the_rest_are_read(place, talker):
-    place.add(message("X <x@example.com>", "Bad", minute=9).replace(b'"utf-8"', b'"no-such-set"'))
+    head = message("X <x@example.com>", "Bad", minute=9).partition(b"Content-Type")[0]
+    place.add(head + b"Content-Type: message/rfc822\n\n" * 400)
     with opened(place) as box:
         say = talker(box)
         assert "damaged" in say("read the first one")
+        assert "damaged" in say("forward it to anna")
         assert "Slides" in say("next")
 
 
@@ -112,12 +114,12 @@ def test_a_dropped_connection_is_made_again(wired, talker):
     assert say.subjects("trash") == ["Slides"]
 
 
-def test_bodies_are_fetched_only_to_be_read(wired, talker):
+def test_bodies_are_fetched_only_to_be_read_or_searched(wired, talker):
     _, wire, box = wired
     say = talker(box)
-    say("list my mail", "anything from anna", "how many are about slides")
+    say("list my mail", "anything from anna", "how many have slides in the subject")
     assert b"PEEK[]" not in wire.said
-    say("read the one about slides")
+    say("read it")
     assert wire.said.count(b"PEEK[]") == 1
 
 

@@ -75,7 +75,6 @@ class Query(Struct, frozen=True):
     before: date | None = None
     unread: bool = False
     flagged: bool = False
-    answered: bool = False
     attachment: bool = False
     newsletter: bool = False
 

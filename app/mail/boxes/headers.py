@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from uptake.mail.boxes.base import DRAFTS, NOBODY, SENT, Envelope, Person
 from uptake.mail.boxes.base import plain as plain
-from uptake.mail.mime import decoded
+from uptake.mail.reading.mime import decoded
 
 HEAD_BYTES = 2**18
 FIELDS = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from uptake.mail import mime
+from uptake.mail.reading import mime
 
 _tokens = re.compile(rb'[()]|"(?:[^"\\]|\\.)*+"|(?:\[[^\]]*+\]|[^\s()"])++').findall
 _noise = re.compile(r"\[[A-Z][^\]]*\] ?| ?\([\d.+ ]+ secs\)\.?").sub

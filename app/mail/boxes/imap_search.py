@@ -39,7 +39,7 @@ class Searcher:
 
     def find(self, folder: Folder, query: Query) -> list[str]:
         """List the keys that meet a query."""
-        flags = {"UNSEEN": query.unread, "FLAGGED": query.flagged, "ANSWERED": query.answered}
+        flags = {"UNSEEN": query.unread, "FLAGGED": query.flagged}
         uids = folder.search(*(name for name, wanted in flags.items() if wanted))
         named = query.senders or query.recipients or query.subject
         if named or query.since or query.before or query.newsletter:

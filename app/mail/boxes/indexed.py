@@ -101,7 +101,7 @@ class Indexed(Mailbox):
         """Filter by headers and flags, and then what is left by its bodies."""
         folder = self._folder(query.folder)
         keys = [key for key, _ in matching.by_headers(query, folder.messages.listing)]
-        if query.unread or query.flagged or query.answered:
+        if query.unread or query.flagged:
             fitting = {each for each in {*folder.flags.values()} if matching.has_flags(query, each)}
             keys = [key for key in keys if folder.flags[key] in fitting]
         if keys and (query.body or query.attachment):

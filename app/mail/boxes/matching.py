@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
-from uptake.mail import mime
-from uptake.mail.boxes.base import ANSWERED, FLAGGED, SEEN, Query
+from uptake.mail.boxes.base import FLAGGED, SEEN, Query
 from uptake.mail.boxes.headers import Head
+from uptake.mail.reading import mime
 
 Listing = list[tuple[str, Head]]
 """Messages of one folder: their keys and headers."""
@@ -78,11 +78,7 @@ def by_headers(query: Query, listing: Listing) -> Listing:
 
 def has_flags(query: Query, flags: str) -> bool:
     """Check a query's conditions on flags."""
-    return not (
-        (query.unread and SEEN in flags)
-        or (query.flagged and FLAGGED not in flags)
-        or (query.answered and ANSWERED not in flags)
-    )
+    return not ((query.unread and SEEN in flags) or (query.flagged and FLAGGED not in flags))
 
 
 def with_flag(flags: str, flag: str, on: bool) -> str:

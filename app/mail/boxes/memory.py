@@ -170,7 +170,7 @@ class Rehearsal(Mailbox):
         folder, real = query.folder, self._real.find(query)
         if marked := {key: flags for (home, key), flags in self._flags.items() if home == folder}:
             fitting = {*real} - {*marked} | {k for k, f in marked.items() if has_flags(query, f)}
-            unmarked = replace(query, unread=False, flagged=False, answered=False)
+            unmarked = replace(query, unread=False, flagged=False)
             real = [key for key in self._real.find(unmarked) if key in fitting]
         keys = [key for key in real if (folder, key) not in self._hidden]
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from uptake.mail.boxes.base import MailError
 from uptake.mail.boxes.servers import TIMEOUT_S, Account, verifying
-from uptake.mail.mime import decoded
+from uptake.mail.reading.mime import decoded
 
 _status_codes = re.compile(r"^\d\.\d+\.\d+ ", re.MULTILINE)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from random import Random
 
-from uptake.mail import dates
 from uptake.mail.boxes.base import SEEN, Person
+from uptake.mail.finding.listing import Search
 from uptake.mail.moves import Say
-from uptake.mail.references import Search
+from uptake.mail.requests import dates
 from uptake.mail.simulation.wording import ACTS, Habits
 from uptake.mail.simulation.world import Item, Sent, World
 
@@ -87,20 +87,23 @@ class Goal:
         if say.prompt not in ("found", "several"):
             return False
         search: Search = say.facts["search"]
+        keys = [key for _, key in search.refs]
         inbox = [item.envelope for item in world.inbox()]
         if self.move == "find_topic":
-            return self.target.envelope.key in search.keys and len(search.keys) <= 2
+            return self.target.envelope.key in keys and len(keys) <= 2
         if self.move == "list":
-            return len(search.keys) == len(inbox) and any(s.prompt == "item" for s in self.heard)
+            return len(keys) == len(inbox) and any(s.prompt == "item" for s in self.heard)
         if self.move == "count_date":
-            start, stop = dates.span(self.day, today)
-            inbox = [each for each in inbox if each.date and start <= each.date.date() < stop]
+            days = dates.period([word.removesuffix("s") for word in self.day.split()], today)
+            assert days.since
+            assert days.before
+            inbox = [e for e in inbox if e.date and days.since <= e.date.date() < days.before]
         elif self.move != "check_mail":
             inbox = [each for each in inbox if each.person == person]
-        if search.query.unread and ACTS[self.move] == "query":
+        if search.selector.groups[0].only("unread") and ACTS[self.move] == "query":
             inbox = [each for each in inbox if SEEN not in world.flags()[each.key]]
-        named = self.move not in ("find_sender", "count_sender") or search.name == person.name
-        return named and search.keys == [each.key for each in inbox]
+        named = self.move not in ("find_sender", "count_sender") or search.person == person.name
+        return named and keys == [each.key for each in inbox]
 
 
 def errand(world: World, habits: Habits, rng: Random) -> Iterator[Goal]:

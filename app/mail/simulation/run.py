@@ -20,12 +20,13 @@ from uptake.bus.errors import InputError
 from uptake.bus.validation import DEADLINE_MS
 from uptake.bus.values import Hypothesis, Utterance
 from uptake.grammars.commands import Commands
-from uptake.mail.assistant import MailAssistant, model_for, speech
+from uptake.mail.assistant import MailAssistant, model_for
 from uptake.mail.boxes.memory import Demo
 from uptake.mail.simulation.noise import Channel
 from uptake.mail.simulation.user import Outcome, User, UserTurn
 from uptake.mail.simulation.wording import ACTS, Habits, Wording, real_wording
 from uptake.mail.simulation.world import World, close_enough, items
+from uptake.mail.speech import speech
 from uptake.recognition.recognizer import Recognizer
 
 TODAY = date(2025, 3, 12)  # fixed, so that a seed gives the same dialogues on any day
@@ -108,7 +109,7 @@ class Simulator:
         wording: Wording | None = None,
         demo: Demo | None = None,
     ) -> None:
-        self._language, knowledge = language, speech(language)[0]
+        self._language, knowledge = language, speech(language).knowledge
         habits, demo = Habits.load(language), demo or Demo.load(language)
         real = real_wording(data, habits, Commands.load(language)) if data else None
         self.wording = wording or Wording(habits, knowledge, real)
@@ -164,8 +165,10 @@ class Simulator:
                     )
                 )
                 before = world.trash(), len(world.sent), world.flags()
+                filed = world.filed()
                 response = assistant.hear(heard, system_speaking=turn.barges_in)
                 self._audit(played, world, user, turn, *before)
+                played.unwanted_changes += len(world.filed() - filed)  # no goal files anything
                 decisions = [move.decision for move in response.moves if move.decision]
                 played.right.append(decisions[0].act in under(turn.act))
                 played.late.append(any(each.elapsed_ms > deadline_ms for each in decisions))

@@ -10,11 +10,11 @@ from datetime import date
 from random import Random
 
 from uptake.mail.assistant import Response
-from uptake.mail.drafts import Draft
 from uptake.mail.moves import Say
 from uptake.mail.simulation.goals import Acceptable, Goal, errand
 from uptake.mail.simulation.wording import ACTS, Wording
 from uptake.mail.simulation.world import World
+from uptake.mail.writing.drafts import Draft
 
 TRIES = 3
 _HESITATES, _SLIPS, _BARGES_IN, _FULL_NAME, _TWO_ACTS = 0.15, 0.08, 0.2, 0.35, 0.2
@@ -150,16 +150,18 @@ class User:
         if prompt == "confirm_discard":
             return "no", True
         if draft and prompt in ("read_back", "what_to_change"):
-            if not (goal.refuses or self._acceptable(goal.body, draft.text)):
+            if not (goal.refuses or self._acceptable(goal.body, draft.now.text)):
                 return ("redo" if goal.body else None), True
-            return self._consent(goal, "refuse_send"), prompt != "read_back"
+            if prompt == "what_to_change":
+                return ("refuse_send" if goal.refuses else "send"), True
+            return self._consent(goal, "refuse_send"), False
         return None, False
 
     def _is_mine(self, goal: Goal, draft: Draft) -> bool:
         about = draft.about.key if draft.about else goal.target.envelope.key
-        return (draft.kind, draft.to, about) == (
+        return (draft.kind, draft.now.recipients, about) == (
             ACTS[goal.move],
-            goal.recipient,
+            (goal.recipient,),
             goal.target.envelope.key,
         )
 
@@ -176,7 +178,13 @@ class User:
             prompt = self._last.prompt
             if prompt == "confirm_discard":
                 yield from self._say(goal, "yes", again=True)
-            elif prompt in ("did_you_mean", "confirm_delete", "confirm_mark", "is_that_all"):
+            elif prompt in (
+                "did_you_mean",
+                "confirm_delete",
+                "confirm_mark",
+                "confirm_move",
+                "is_that_all",
+            ):
                 yield from self._say(goal, "no")
             elif self._response.state in ("dictating", "spelling", "reviewing", "choosing"):
                 yield from self._say(goal, "cancel")

@@ -35,6 +35,7 @@ ACTS = {
     "forward_it": "forward",
     "end": "end_dictation",
     "redo": "correct",
+    "send": "send",
     "nod": "backchannel",
 }
 """The user's moves, each with its true act."""

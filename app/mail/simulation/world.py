@@ -7,9 +7,9 @@ from rapidfuzz.distance import Levenshtein
 
 from uptake.agents.text import words
 from uptake.grammars.language import Language
-from uptake.mail import speakable
 from uptake.mail.boxes.base import INBOX, TRASH, Envelope, Query
 from uptake.mail.boxes.memory import Demo, Memory
+from uptake.mail.reading import mime, speakable
 
 TOLERANCE = 1 / 3
 """The share of a dictated message's words that the user lets a noisy recogniser get wrong."""
@@ -42,7 +42,7 @@ def items(demo: Demo, messages: Sequence[tuple[bytes, str]], language: Language)
         Item(
             envelope,
             demo.message[int(envelope.key)].topic,
-            str(speakable.parse(data := box.load(INBOX, envelope.key))["Message-ID"]),
+            str(mime.parse(data := box.load(INBOX, envelope.key))["Message-ID"]),
             speakable.letter(data, language).pieces,
         )
         for envelope in box.envelopes(INBOX, box.find(Query()))
@@ -56,19 +56,21 @@ class World:
         self.mailbox, self._items = Memory(messages), contents
         self.sent: list[Sent] = []
 
-    def send(self, message: bytes, sender: str, recipient: str) -> None:
+    def send(self, message: bytes, sender: str, *recipients: str) -> None:
         """Take a message from the assistant."""
-        parsed = speakable.parse(message)
+        parsed = mime.parse(message)
         body = parsed.get_body(("plain",))
         text = body.get_content().strip() if body else ""
         kind, about = ("reply", parsed["In-Reply-To"]) if parsed["In-Reply-To"] else ("compose", "")
         for attachment in parsed.iter_attachments():
             kind, about = "forward", attachment.get_content()["Message-ID"]
-        self.sent.append(Sent(recipient, text, kind, str(about)))
+        self.sent.append(Sent(", ".join(recipients), text, kind, str(about)))
 
     def inbox(self) -> list[Item]:
         """List the messages that are still in the inbox."""
-        return [item for item in self._items if item.envelope.key not in self.trash()]
+        return [
+            item for item in self._items if self.mailbox.held[item.envelope.key].folder == INBOX
+        ]
 
     def trash(self) -> set[str]:
         """List the keys in Trash."""
@@ -79,6 +81,11 @@ class World:
         return {
             item.envelope.key: self.mailbox.held[item.envelope.key].flags for item in self._items
         }
+
+    def filed(self) -> set[str]:
+        """List the keys that have left the inbox for another folder than Trash."""
+        keys = (item.envelope.key for item in self._items)
+        return {key for key in keys if self.mailbox.held[key].folder not in (INBOX, TRASH)}
 
 
 def close_enough(meant: str, got: str, noisy: bool, vetoes: Sequence[str]) -> bool:

@@ -1,0 +1,1 @@
+"""Find the messages and the people that a request speaks of."""

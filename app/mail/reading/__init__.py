@@ -1,0 +1,1 @@
+"""Turn a message into what is read aloud."""

@@ -1,0 +1,1 @@
+"""Write, change, keep and send a draft."""
