@@ -6,7 +6,7 @@ from uptake.grammars.language import Language
 from uptake.mail.boxes.base import INBOX, Envelope, Mailbox, MailError, Query
 from uptake.mail.finding.listing import Listing, Ref, ref
 from uptake.mail.finding.picking import Picker
-from uptake.mail.moves import Flow, Move, Question, Say, Unable, agrees
+from uptake.mail.moves import Flow, Move, Question, Say, Unable, agrees, named
 from uptake.mail.reading import speakable
 from uptake.mail.requests.labels import UNKNOWN
 
@@ -40,7 +40,7 @@ class Browser:
             search = yield from self._picker.search(request, "search")
         else:
             if unknown := request.words(UNKNOWN):
-                yield Say("passed_over", text=" ".join(unknown[:12]))
+                yield Say("passed_over", text=named(unknown))
             search = listing.folder(INBOX)
         if search.selector.thread and search.refs:
             search = yield from self._picker.some(request, "read")

@@ -89,10 +89,15 @@ def explained(error: MailError) -> list[Say]:
     return [Say(error.prompt), *[Say("reason", text=error.reason)] * bool(error.reason)]
 
 
+def named(words: Sequence[str]) -> str:
+    """Give as many of some words that weren't understood as are said back."""
+    return " ".join(words[:_MOST_NAMED])
+
+
 def check_explained(words: Sequence[str]) -> None:
     """End a flow that would change something, if these words of its request have no part in it."""
     if words:
-        raise Unable("unexplained", text=" ".join(words[:_MOST_NAMED]))
+        raise Unable("unexplained", text=named(words))
 
 
 def agrees(say: Say, about: str = "", offer: bool = False) -> Flow[bool]:

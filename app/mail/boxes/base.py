@@ -147,6 +147,15 @@ class Mailbox(ABC):
             return envelope
         raise MailError("vanished")
 
+    def envelopes_at(self, places: Sequence[tuple[str, str]]) -> list[Envelope]:
+        """Describe the messages that are still at some folders and keys, in the same order."""
+        found = {
+            (folder, each.key): each
+            for folder in {folder for folder, _ in places}
+            for each in self.envelopes(folder, [key for home, key in places if home == folder])
+        }
+        return [found[place] for place in places if place in found]
+
 
 class Outbox(Protocol):
     """The interface for sending mail."""

@@ -50,12 +50,7 @@ def gather(box: Mailbox, start: Place, head: Head, related: Related) -> list[Env
     places = sorted(
         copies.values(), key=lambda place: (pool[place].time, len(pool[place].references))
     )
-    found = {
-        (folder, each.key): each
-        for folder in {folder for folder, _ in places}
-        for each in box.envelopes(folder, [key for home, key in places if home == folder])
-    }
-    return [found[place] for place in places if place in found]
+    return box.envelopes_at(places)
 
 
 def _connected(start: Place, pool: dict[Place, Head]) -> set[Place]:

@@ -74,12 +74,7 @@ class Listing:
 
     def envelopes(self, refs: list[Ref]) -> list[Envelope]:
         """Describe those of some messages that are still there, in the same order."""
-        found = {
-            ref(message): message
-            for folder in {folder for folder, _ in refs}
-            for message in self._mailbox.envelopes(folder, [k for f, k in refs if f == folder])
-        }
-        return [found[each] for each in refs if each in found]
+        return self._mailbox.envelopes_at(refs)
 
     def at(self, place: int) -> Envelope:
         """Go to a place in the list. Raises MailError if its message has gone."""

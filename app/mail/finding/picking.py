@@ -7,7 +7,7 @@ from uptake.grammars.lexicon import Lexicon
 from uptake.mail.boxes.base import Envelope, Mailbox, MailError
 from uptake.mail.finding.finder import Finder
 from uptake.mail.finding.listing import Listing, Ref, Search, ref
-from uptake.mail.moves import A_CHOICE, Flow, Question, Say, Unable, check_explained
+from uptake.mail.moves import A_CHOICE, Flow, Question, Say, Unable, check_explained, named
 from uptake.mail.requests.labels import ACTS, SELECTING, UNKNOWN
 from uptake.mail.requests.places import means_all
 from uptake.mail.requests.request import Request
@@ -73,7 +73,7 @@ class Picker:
             self._listing.focus, self._listing.chosen = None, []
             raise
         if search.passed_over:
-            yield Say("passed_over", text=" ".join(search.passed_over[:12]))
+            yield Say("passed_over", text=named(search.passed_over))
         return search
 
     def page(self) -> Flow[None]:

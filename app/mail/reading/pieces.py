@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from uptake.grammars.language import Language, fill
-from uptake.mail.boxes import headers
+from uptake.mail.boxes.base import plain
 
 PIECE = 320  # characters, or about twenty seconds of speech
 
@@ -47,7 +47,7 @@ def split(text: str) -> list[str]:
         if _RULE.fullmatch(paragraph):
             continue
         # A voice pauses at a full stop, and not at a line break.
-        paragraph += ". " if headers.plain(paragraph[-4:])[-1].isalnum() else " "
+        paragraph += ". " if plain(paragraph[-4:])[-1].isalnum() else " "
         syllabic = 2 * len(_SYLLABLE.findall(paragraph)) > len(paragraph)
         room = PIECE // _LETTERS_IN_SYLLABLE if syllabic else PIECE
         for sentence in sentences(paragraph):
@@ -56,7 +56,7 @@ def split(text: str) -> list[str]:
                     pieces[-1] += part
                 else:
                     pieces.append(part)
-    return list(filter(None, map(headers.plain, pieces)))
+    return list(filter(None, map(plain, pieces)))
 
 
 def _wrapped(sentence: str, room: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from uptake.grammars.language import Language
 from uptake.mail.boxes import headers
-from uptake.mail.boxes.base import MailError
+from uptake.mail.boxes.base import MailError, plain
 from uptake.mail.reading import bounces, invitations, mime, pieces, quoting
 from uptake.mail.reading.mime import parse as parse
 from uptake.mail.reading.pieces import PIECE as PIECE
@@ -151,7 +151,7 @@ class _Script:
     def _name(self, file: mime.File) -> str:
         wording = self._language.reading
         kind = wording.files.get(file.type) or wording.files.get(file.type.partition("/")[0])
-        return headers.plain(file.name)[:_LONGEST_NAME] or kind or wording.file
+        return plain(file.name)[:_LONGEST_NAME] or kind or wording.file
 
 
 def _origin(head: Message, language: Language, attached: bool) -> quoting.Origin:

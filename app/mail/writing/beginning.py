@@ -7,7 +7,7 @@ from uptake.grammars.language import Language
 from uptake.grammars.lexicon import Lexicon
 from uptake.mail.addresses import is_address
 from uptake.mail.boxes import headers
-from uptake.mail.boxes.base import DRAFTS, SENT, Mailbox, MailError, Person, plain
+from uptake.mail.boxes.base import DRAFTS, SENT, Mailbox, MailError, Person
 from uptake.mail.finding.listing import Listing
 from uptake.mail.finding.picking import Picker
 from uptake.mail.moves import Flow, Move, Say, Unable, agrees, check_explained
@@ -17,7 +17,7 @@ from uptake.mail.writing import drafts
 from uptake.mail.writing.addressing import Addresser
 from uptake.mail.writing.drafting import Drafter
 from uptake.mail.writing.drafts import Draft, Version
-from uptake.mail.writing.editing import Editor
+from uptake.mail.writing.editing import Editor, subject_in
 from uptake.mail.writing.keeping import SAVED, SENDING, UNSURE, Keeper
 
 _WRITING = frozenset(("recipient", "copy", "text", "too", "instead"))
@@ -85,8 +85,7 @@ class Writer:
             request = request.relabelled(("to", "named"), "recipient")
         left = request.left_over(_WRITING | {"compose", "forward", "title", "one", "and"}, least=0)
         check_explained(left if {*left} - {*self._lexicon.fillers} else ())
-        subject = plain(request.verbatim("title")).rstrip(".")
-        now = Version(subject=subject[:1].upper() + subject[1:])
+        now = Version(subject=subject_in(request))
         yield from self._begin(Draft("compose", now), self._with_whole_text(request, "recipient"))
 
     def resume(self, move: Move) -> Flow[None]:

@@ -10,7 +10,7 @@ from uptake.grammars.lexicon import Lexicon
 from uptake.mail.boxes.base import Person, plain
 from uptake.mail.choosing import CLEAR
 from uptake.mail.finding.names import CERTAIN, Directory
-from uptake.mail.moves import A_CHOICE, Flow, Question, Say
+from uptake.mail.moves import A_CHOICE, Flow, Question, Say, named
 from uptake.mail.requests.labels import UNKNOWN
 from uptake.mail.requests.places import chosen_places, means_all
 from uptake.mail.requests.request import Request
@@ -54,10 +54,9 @@ class Editor:
             label = "text" if request.has("add") else "recipient" if request.verbs else UNKNOWN
             request = request.relabelled(("recipient",), label)
         if unknown := request.left_over(EDITING, least=0):
-            yield Say("unexplained", text=" ".join(unknown[:12]))
+            yield Say("unexplained", text=named(unknown))
         elif request.has("title"):
-            subject = plain(request.verbatim("title")).rstrip(".")
-            return replace(now, subject=subject[:1].upper() + subject[1:])
+            return replace(now, subject=subject_in(request))
         elif request.has("recipient", "copy"):
             return (yield from self.readdressed(now, request))
         elif request.has("text") and not request.has("delete"):
@@ -133,6 +132,12 @@ class Editor:
     def _named_among(self, now: Version, heard: Sequence[str]) -> list[Person]:
         match = Directory(now.recipients, self._language).match(heard, CERTAIN)
         return match.people if match and match.used >= {*heard} and len(match.people) == 1 else []
+
+
+def subject_in(request: Request) -> str:
+    """Write the subject that a request gives, which is empty if it gives none."""
+    subject = plain(request.verbatim("title")).rstrip(".")
+    return subject[:1].upper() + subject[1:]
 
 
 def _without(now: Version, people: Sequence[Person]) -> Version:
