@@ -17,6 +17,7 @@ Scores = NDArray[np.float32]
 
 Files = Mapping[str, bytes]
 Dialogues = Sequence[Sequence[Utterance]]
+Turns = Sequence[tuple[Utterance, History]]
 
 _ONES = np.ones(8 * MAX_CHARACTERS, np.float32)  # a dot product is the quickest way to a sum
 
@@ -29,6 +30,10 @@ class Learner(ABC):
     @abstractmethod
     def scores(self, utterance: Utterance, history: History) -> Scores:
         """Score the acts. The utterance has the features or the parse that the learner needs."""
+
+    def score_turns(self, turns: Turns) -> Array:
+        """Give a row of scores for each utterance."""
+        return np.array([self.scores(*turn) for turn in turns], np.float32)
 
     @abstractmethod
     def save(self) -> dict[str, bytes]:

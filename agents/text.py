@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from uptake.bus.values import Utterance
 
-_WORD = r"\w++(?:['-]\w++)*+"
-_words, _ascii_words = re.compile(_WORD).findall, re.compile(_WORD, re.ASCII).findall
-_words_or_addresses = re.compile(rf"\w[\w.+'-]{{0,63}}@[\w-]+(?:\.[\w-]+)+|{_WORD}").finditer
+WORD = r"\w++(?:['-]\w++)*+"
+_words, _ascii_words = re.compile(WORD).findall, re.compile(WORD, re.ASCII).findall
+_words_or_addresses = re.compile(rf"\w[\w.+'-]{{0,63}}@[\w-]+(?:\.[\w-]+)+|{WORD}").finditer
 _has_words = re.compile(r"\w").search
 
 

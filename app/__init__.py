@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from uptake.agents.plugin import Prediction
     from uptake.agents.training.examples import turns
-    from uptake.agents.training.settings import NeuralSettings, Settings, TblSettings
+    from uptake.agents.training.settings import (
+        CompactSettings,
+        NeuralSettings,
+        Settings,
+        TblSettings,
+    )
     from uptake.arena.run import hold_arena
     from uptake.bus.errors import BusError, InputError, ModelError, Overloaded, UptakeError
     from uptake.bus.events import ActorFailed, StageFailed, Trained, Voted
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
 
 # Every worker imports this package, so each name is loaded only when it is used.
 _HOMES = {
-    "agents.training.settings": ("NeuralSettings", "Settings", "TblSettings"),
+    "agents.training.settings": ("CompactSettings", "NeuralSettings", "Settings", "TblSettings"),
     "agents.training.examples": ("turns",),
     "agents.plugin": ("Prediction",),
     "bus.events": ("ActorFailed", "StageFailed", "Trained", "Voted"),
@@ -47,6 +52,7 @@ __all__ = [
     "ActorFailed",
     "BatchTagger",
     "BusError",
+    "CompactSettings",
     "Corpus",
     "Decision",
     "Dialogue",

@@ -68,7 +68,7 @@ def cross_validate(
     Returns, for each agent and fold, whether each held-out utterance was tagged right. Folds run
     through joblib, so any of its back ends applies.
     """
-    Recipe(settings)
+    settings = Recipe(settings).settings
     if count < 2:
         raise InputError(f"cross-validation needs at least 2 folds, not {count}")
     parts = folds([list(dialogue) for dialogue in dialogues], count)

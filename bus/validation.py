@@ -27,10 +27,10 @@ def checked_utterance(utterance: Utterance) -> Utterance:
     """Check an utterance that is about to be tagged, and rank its n-best list.
 
     The best hypothesis replaces the text. The act is dropped unless it is given, and so are any
-    features and parse, so that no agent sees a label.
+    features, parse and turn labels, so that no agent sees a label.
     """
     text, state, nbest = checked_text(utterance.text), utterance.state, utterance.nbest
-    act = utterance.act if utterance.given else None
+    act = utterance.act if utterance.given and not utterance.guessed else None
     nbest = () if nbest is None or (type(nbest) is tuple and not nbest) else ranked(nbest)
     return Utterance(
         nbest[0].text if nbest else text,
@@ -48,7 +48,8 @@ def checked_utterance(utterance: Utterance) -> Utterance:
 
 def checked_turn(turn: Utterance) -> Utterance:
     """Check an earlier turn of a dialogue, which keeps its act."""
-    return replace(checked_utterance(replace(turn, given=True)), given=bool(turn.given))
+    checked = checked_utterance(replace(turn, given=True, guessed=False))
+    return replace(checked, given=bool(turn.given), guessed=bool(turn.guessed))
 
 
 def checked_text(text: object, what: str = "the utterance") -> str:

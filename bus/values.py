@@ -4,7 +4,7 @@ They form no cycles, so the garbage collector is told to pass over them.
 """
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,16 @@ MAX_CHARACTERS = 5000
 FLOOR_THRESHOLD, REPLY_THRESHOLD = 0.25, 0.5  # to talk over someone is worse than to stop for a nod
 HISTORY = 8
 """How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
+
+Answer = Literal["none", "yes", "no", "conditional", "unsure"]
+OUTPUTS: dict[str, tuple[Any, ...]] = {
+    "answer": get_args(Answer),
+    "finished": (False, True),
+    "takes_floor": (False, True),
+    "expects_reply": (False, True),
+}
+"""The questions about a whole turn that a network can learn beside the act, with their values."""
+OUTPUT_VALUES = sum(map(len, OUTPUTS.values()))
 
 Text = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
 
@@ -37,12 +47,33 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True, gc=False):
     features: tuple[str, ...] = ()
 
 
+class TurnLabels(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """What a corpus says of a turn beside its act. A None isn't known.
+
+    `answer` may list several values that count as right. `segments` are the turn's parts.
+    """
+
+    answer: Answer | tuple[Answer, ...] | None = None
+    finished: bool | None = None
+    takes_floor: bool | None = None
+    expects_reply: bool | None = None
+    segments: tuple[Text, ...] | None = None
+
+    def allowed(self, output: str) -> tuple[object, ...]:
+        """List the values of one of the OUTPUTS that count as right."""
+        label = getattr(self, output)
+        if label is None or label == ():
+            return OUTPUTS[output]
+        return label if type(label) is tuple else (label,)
+
+
 class Utterance(Struct, frozen=True, omit_defaults=True, gc=False):
     """One thing that a speaker said.
 
     In a corpus, `act` is the true act. In a history it is the given act or else the TBL tagger's,
-    and on the utterance being tagged it is None. `features` and `parse` are filled in on the way
-    to the agents that need them. `nbest` is sorted, best first.
+    which is marked as `guessed`. On the utterance being tagged it is None. `features` and `parse`
+    are filled in on the way to the agents that need them. `nbest` is sorted, best first. Only a
+    corpus has `turn_labels`.
     """
 
     text: Text
@@ -55,10 +86,19 @@ class Utterance(Struct, frozen=True, omit_defaults=True, gc=False):
     features: tuple[str, ...] = ()
     parse: tuple[Token, ...] = ()
     interim: bool = False
+    guessed: bool = False
+    turn_labels: TurnLabels | None = None
 
 
 History = tuple[Utterance, ...]
 """The utterances before this one, oldest first."""
+
+
+class Part(Struct, frozen=True, array_like=True, gc=False):
+    """One segment of a turn as an agent cut it, with the agent's scores for its act."""
+
+    text: str
+    scores: bytes
 
 
 class RawVote(Struct, frozen=True, array_like=True, gc=False):
@@ -67,11 +107,15 @@ class RawVote(Struct, frozen=True, array_like=True, gc=False):
     `scores` has a little-endian float32 for each of the model's acts: its log probability, give or
     take a constant. `slots` are values that the agent found in the words. `distributions` holds its
     opinions on other questions than the act, each as a probability for every possible answer.
+    A network that has learned them also gives `outputs`, which scores each value of the OUTPUTS in
+    the same way, and the turn's `parts`, of which there are none unless it has several.
     """
 
     scores: bytes
     slots: dict[str, str] | None = None
     distributions: dict[str, dict[str, float]] | None = None
+    outputs: bytes | None = None
+    parts: tuple[Part, ...] | None = None
 
 
 class Vote(Struct, frozen=True, gc=False):
@@ -81,6 +125,14 @@ class Vote(Struct, frozen=True, gc=False):
     act: str
     confidence: float
     elapsed_ms: float
+
+
+class Segment(Struct, frozen=True, gc=False):
+    """One part of a turn, with its act."""
+
+    text: str
+    act: str
+    confidence: float
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -102,6 +154,11 @@ class Decision(Struct, frozen=True, gc=False):
     expects_reply: bool | None = None
     floor_probability: float | None = None
     reply_probability: float | None = None
+    answer: str | None = None
+    answer_confidence: float | None = None
+    finished: bool | None = None
+    finished_probability: float | None = None
+    segments: tuple[Segment, ...] | None = None
 
     @property
     def probabilities(self) -> dict[str, float]:

@@ -32,6 +32,20 @@ def toy_rows(dialogues, seed=0):
                 yield {"dialogue": f"d{number}", "speaker": speaker, "text": text, "act": act}
 
 
+def labelled_rows(dialogues):
+    """Generate dialogues with turn labels, in which some turns have two parts or stop short."""
+    rng = random.Random(0)
+    for row in toy_rows(dialogues):
+        parts, answer = [row["text"]], {"agree": "yes", "refuse": "no"}.get(row["act"], "none")
+        finished = row["speaker"] == "B" or rng.random() < 0.8
+        if row["act"] == "refuse" and rng.random() < 0.5:
+            parts.append(f"Open the {rng.choice(THINGS)}.")
+        if not finished:
+            parts, row["act"] = [f"{rng.choice(('Open', 'Is'))} the"], "order"
+        labels = {"answer": answer, "finished": finished, "segments": parts}
+        yield row | {"text": " ".join(parts), "turn_labels": labels}
+
+
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
@@ -45,7 +59,7 @@ def toy_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory, toy_corpus):
     out = tmp_path_factory.mktemp("models") / "toy"
-    agents = ("tbl", "linear", "bayes", "tree", "tbl-parse", "tbl-offline")
+    agents = ("tbl", "linear", "compact", "bayes", "tree", "tbl-parse", "tbl-offline")
     uptake.train(uptake.Corpus(toy_corpus), out, uptake.Settings(agents=agents))
     return out
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from uptake.agents.arbiter.pool import Blend, Pool
+from uptake.agents.arbiter.decider import Decider
+from uptake.agents.arbiter.pool import Belief, Blend, Pool
 from uptake.agents.arbiter.turn_taking import TurnTaking
 from uptake.bus.errors import unknown
 from uptake.grammars.acts import Acts
@@ -36,20 +37,44 @@ class Arbiter:
         fallback: Sequence[str],
         turn_taking: TurnTaking | None = None,
     ) -> None:
-        self.acts, self.pool, self.turn_taking = acts, pool, turn_taking
+        self.acts, self.pool = acts, pool
         self.fast, self.slow, self.fallback = tuple(fast), slow, tuple(fallback)
         self.size = len(fast) + len(slow)
         self._uncalibrated = [agent for agent in slow if agent not in pool.agents]
+        self.decider = Decider(acts, pool, turn_taking)
         self.only_uncalibrated = not fast and len(self._uncalibrated) == len(slow)
 
-    def worth_asking(self, blend: Blend, confidence: float, asked: Collection[str]) -> list[str]:
-        """List the slow agents not yet asked that are likely to change the answer, best first."""
+    def worth_asking(
+        self, blend: Blend, confidence: float, asked: Collection[str], wanted: Sequence[str] = ()
+    ) -> list[str]:
+        """List the slow agents not yet asked that are likely to change the answer, best first.
+
+        Those that are `wanted` are likely to change a further output.
+        """
         if not blend.weights:  # no calibrated agent has voted, so the confidence means nothing
             confidence = -1.0
         worth = [agent for agent, below in blend.wake.items() if confidence < below]
+        if wanted:
+            worth = list(dict.fromkeys((*wanted, *worth)))
         if confidence < _UNCALIBRATED_BELOW:
             worth += self._uncalibrated
         return [a for a in worth if a in self.slow and a not in asked] if worth else worth
+
+    def doubts(self, belief: Belief, asked: Collection[str]) -> list[str]:
+        """List the agents that are worth asking, given what the votes so far add up to."""
+        wanted = belief.outputs.wanted if belief.outputs else ()
+        return self.worth_asking(belief.blend, belief.confidences[0], asked, wanted)
+
+    def next_steps(self, blend: Blend, asked: Collection[str]) -> dict[float, frozenset[str]]:
+        """Map confidences, in rising order, to the agents that are woken just below each.
+
+        The cascade's choice changes only at those.
+        """
+        least, steps = 1 / len(self.acts.leaves), {}
+        for threshold in sorted({*blend.wake.values(), _UNCALIBRATED_BELOW}):
+            worth = self.worth_asking(blend, max(threshold - 1e-6, least), asked)
+            steps[threshold] = frozenset(self.woken_together(worth) if worth else ())
+        return steps
 
     def woken_together(self, able: Sequence[str]) -> tuple[str, ...]:
         """Pick the first of these agents, those that wait for its stage, and any uncalibrated."""
@@ -65,9 +90,6 @@ class Arbiter:
                 continue
             seen.add(asked)
             blend = self.pool.blend(asked.difference(failed))
-            # The choice changes only at a threshold, so try a confidence just below each.
-            for threshold in {*blend.wake.values(), _UNCALIBRATED_BELOW}:
-                confidence = max(threshold - 1e-6, 1 / len(self.acts.leaves))
-                if worth := self.worth_asking(blend, confidence, asked):
-                    stack.append(asked.union(self.woken_together(worth)))
-        return set().union(*seen)
+            stack += map(asked.union, self.next_steps(blend, asked).values())
+        givers = self.pool.outputs.agents if self.pool.outputs else frozenset()
+        return set().union(*seen, givers.intersection(self.slow))

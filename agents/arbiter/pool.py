@@ -1,14 +1,21 @@
 """The pool, which combines whichever votes have arrived into calibrated probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import accumulate, pairwise, repeat
 
 import numpy as np
 from msgspec import Struct, field
 
 from uptake.agents.learner import Array
+from uptake.bus.values import OUTPUT_VALUES, OUTPUTS, RawVote
+
+DOUBT = 0.5
+"""Below this confidence a decision is in doubt, and the runner-up is a candidate too."""
 
 _SAFE_EXPONENT = 200.0
+_EDGES = pairwise(accumulate(map(len, OUTPUTS.values()), initial=0))
+COLUMNS = {name: slice(*edges) for name, edges in zip(OUTPUTS, _EDGES, strict=True)}
+"""Where each output's values stand in a vote's `outputs`."""
 
 
 class Blend(Struct, frozen=True):
@@ -18,28 +25,42 @@ class Blend(Struct, frozen=True):
     prior: float
     """The weight of the acts' log prior. It is negative where the agents count it twice."""
     candidate_threshold: float = field(name="floor")  # its name in a model's files
-    """An act this probable is a candidate. The candidates hold the true act 90% of the time."""
+    """An act this probable is a candidate."""
     wake: dict[str, float]
     """The agents worth asking next, best first, each with the confidence below which it is."""
 
 
-class Calibration(Struct, frozen=True):
-    """The acts' prior, and a blend for every set of the model's agents, the empty one included."""
+class Calibration(Struct, frozen=True, omit_defaults=True):
+    """The acts' prior, and a blend for every set of the model's agents, the empty one included.
+
+    `outputs` has the same for each further output, among the agents that give it.
+    """
 
     prior: list[float]
     blends: list[Blend]
+    outputs: dict[str, "Calibration"] = {}
+
+
+class OutputBelief(Struct, gc=False):
+    """The probabilities of each further output's values, and the agents worth waking for them."""
+
+    probabilities: dict[str, list[float]]
+    wanted: list[str]
 
 
 class Belief(Struct, gc=False):
-    """The odds of the acts after pooling, in row 0, and then by each voter alone.
+    """The odds of the acts after pooling, and how the voters stand to them.
 
-    For each row, `best` is the likeliest act and `totals` the sum of the odds.
+    The other lists are about the pool, in place 0, and then each voter alone. `best` is its
+    likeliest act, `confidences` the probability of that, and `backing` that of the pool's act.
     """
 
     blend: Blend
-    odds: list[list[float]]
+    odds: list[float]
     best: list[int]
-    totals: list[float]
+    confidences: list[float]
+    backing: list[float]
+    outputs: OutputBelief | None = None
 
 
 class Pool:
@@ -49,6 +70,7 @@ class Pool:
     """
 
     def __init__(self, calibration: Calibration) -> None:
+        self.calibration = calibration
         self._blends = {frozenset(blend.weights): blend for blend in calibration.blends}
         self.agents = frozenset().union(*self._blends)
         if len(self._blends) != 2 ** len(self.agents) or min(calibration.prior) <= 0:
@@ -56,6 +78,7 @@ class Pool:
         self.prior = [each / sum(calibration.prior) for each in calibration.prior]
         self._log_prior = np.log(calibration.prior).astype("<f4").tobytes()
         self._compiled: dict[tuple[str, ...], tuple[Blend, Array]] = {}
+        self.outputs = OutputPool(calibration.outputs) if calibration.outputs else None
 
     def blend(self, voters: Iterable[str]) -> Blend:
         """Find the blend for the calibrated ones among these voters."""
@@ -72,8 +95,11 @@ class Pool:
         for row, act in enumerate(best):
             if not -_SAFE_EXPONENT < pooled.item(row, act) < _SAFE_EXPONENT:
                 pooled[row] -= pooled[row, act]
-        odds = np.exp(pooled).tolist()
-        return Belief(blend, odds, best, list(map(sum, odds)))
+        rows, confidences, backing = np.exp(pooled).tolist(), [], []
+        for odds, act in zip(rows, best, strict=True):
+            confidences.append(odds[act] / (total := sum(odds)))
+            backing.append(odds[best[0]] / total)
+        return Belief(blend, rows[0], best, confidences, backing)
 
     def believe_many(self, scores: Mapping[str, Sequence[bytes]], count: int) -> list[Belief]:
         """Pool each voter's scores for many utterances, in a few numpy calls."""
@@ -81,10 +107,13 @@ class Pool:
         blend, matrix = self._compiled.get(voters) or self._compile(voters)
         data = b"".join([self._log_prior * count, *map(b"".join, scores.values())])
         pooled = matrix.dot(np.frombuffer(data, "<f4").reshape(len(matrix), -1))
-        pooled = pooled.reshape(len(matrix), count, -1).swapaxes(0, 1)
-        odds = np.exp(pooled - pooled.max(2, keepdims=True))
-        best, totals = odds.argmax(2), odds.sum(2)
-        return list(map(Belief, repeat(blend), odds.tolist(), best.tolist(), totals.tolist()))
+        pooled = pooled.reshape(len(matrix), count, -1)
+        best = pooled.argmax(2)
+        odds = np.exp(pooled - np.take_along_axis(pooled, best[..., None], 2))
+        confidences = 1 / odds.sum(2)
+        backing = odds[:, np.arange(count), best[0]] * confidences
+        columns = (each.tolist() for each in (odds[0], best.T, confidences.T, backing.T))
+        return list(map(Belief, repeat(blend), *columns))
 
     def _compile(self, voters: Sequence[str]) -> tuple[Blend, Array]:
         """Make the matrix that turns the prior and the voters' scores into a Belief's rows."""
@@ -96,3 +125,38 @@ class Pool:
             matrix[0] = [0.0, *[1 / len(voters)] * len(voters)]
         self._compiled[tuple(voters)] = blend, matrix
         return blend, matrix
+
+
+class OutputPool:
+    """Pools the further outputs as Pool does the acts, each by its own calibration."""
+
+    def __init__(self, calibrations: Mapping[str, Calibration]) -> None:
+        self.pools = {name: Pool(each) for name, each in calibrations.items()}
+        self.agents = frozenset().union(*(pool.agents for pool in self.pools.values()))
+        self._compiled: dict[tuple[str, ...], tuple[dict[str, Blend], Array, Array]] = {}
+
+    def believe(self, votes: Mapping[str, RawVote]) -> OutputBelief:
+        """Pool the votes that have outputs. If none has, any agent that gives them is wanted."""
+        given = {a: vote.outputs for a, vote in votes.items() if vote.outputs and a in self.agents}
+        if not given:
+            return OutputBelief({}, sorted(self.agents))
+        voters = tuple(given)
+        blends, weights, bias = self._compiled.get(voters) or self._compile(voters)
+        scores = np.ndarray(weights.shape, "<f4", b"".join(given.values()))
+        odds = np.exp(np.add.reduce(weights * scores) + bias).tolist()
+        probabilities, wanted = {}, []
+        for name, blend in blends.items():
+            total = sum(own := odds[COLUMNS[name]])
+            probabilities[name] = shares = [each / total for each in own]
+            wanted += [agent for agent, below in blend.wake.items() if max(shares) < below]
+        return OutputBelief(probabilities, wanted)
+
+    def _compile(self, voters: tuple[str, ...]) -> tuple[dict[str, Blend], Array, Array]:
+        blends = {name: pool.blend(voters) for name, pool in self.pools.items()}
+        weights = np.zeros((len(voters), OUTPUT_VALUES))
+        bias = np.zeros(weights.shape[1])
+        for name, blend in blends.items():
+            weights[:, COLUMNS[name]] = [[blend.weights.get(voter, 0.0)] for voter in voters]
+            bias[COLUMNS[name]] = blend.prior * np.log(self.pools[name].prior)
+        self._compiled[voters] = blends, weights, bias
+        return blends, weights, bias

@@ -19,11 +19,10 @@ from msgspec import Struct
 from uptake.agents.arbiter.arbiter import Arbiter
 from uptake.agents.arbiter.pool import Belief
 from uptake.agents.text import is_silent
-from uptake.bus.values import Decision, History, RawVote, Thresholds, Utterance, Vote
+from uptake.bus.values import Decision, History, RawVote, Thresholds, Utterance
 
 _MARGIN_SHARE, _MARGIN_S = 0.4, 0.005
 _LEAST_WAKE_S = 0.00061  # with less time, asking is likelier to make us late than to help
-_NO_TURN_DECISIONS = (None, None, None, None)
 
 Eta = Callable[[Utterance, History, str], float]
 """Estimates the seconds that an agent would take. They are infinite if it isn't free."""
@@ -89,10 +88,10 @@ class Race:
         """Say whom to ask first. The fast agents lead the list."""
         arbiter, utterance = self._arbiter, self.utterance
         if utterance.act:
-            return self._certain(utterance.act, "given")
+            return arbiter.decider.given(utterance.act)
         if is_silent(utterance):
             if "unclear" in arbiter.acts.leaves:
-                return self._certain("unclear", "empty")
+                return arbiter.decider.silent(self._thresholds)
             if not utterance.nbest:  # an empty hypothesis's score tells the agents something
                 return self._decision(arbiter.pool.believe({}), "empty", 0.0)
         agents = arbiter.fast
@@ -104,16 +103,9 @@ class Race:
         return Ask(agents)
 
     def step(
-        self,
-        outcomes: Iterable[tuple[str, RawVote | None]],
-        now: float,
-        eta: Eta,
-        pooled: Belief | None = None,
+        self, outcomes: Iterable[tuple[str, RawVote | None]], now: float, eta: Eta
     ) -> Ask | Decision:
-        """Take in what has arrived, and say what to do. A Decision ends the race.
-
-        A caller that works in bulk may have `pooled` these outcomes already.
-        """
+        """Take in what has arrived, and say what to do. A Decision ends the race."""
         arbiter, scores, pending = self._arbiter, self._scores, self.pending
         first, elapsed_ms = self._policy == "first", (now - self._started) * 1000
         in_time = now <= self.expires or self._fell_back
@@ -124,8 +116,9 @@ class Race:
                     scores[agent], self.counted[agent] = vote.scores, (vote, elapsed_ms)
         if pending and now < self.closes and not (first and scores):
             return _WAIT
-        if pooled is None or len(pooled.best) != len(scores) + 1:
-            pooled = arbiter.pool.believe(scores)
+        pooled = arbiter.pool.believe(scores)
+        if outputs := arbiter.pool.outputs:
+            pooled.outputs = outputs.believe({a: each[0] for a, each in self.counted.items()})
         if pending or not in_time:
             reason = "deadline"
         elif len(self._asked) == arbiter.size:
@@ -133,8 +126,7 @@ class Race:
         elif self._policy != "cascade":
             reason = "no_time"
         else:
-            confidence = pooled.odds[0][pooled.best[0]] / pooled.totals[0]
-            worth = arbiter.worth_asking(pooled.blend, confidence, self._asked)
+            worth = arbiter.doubts(pooled, self._asked)
             if worth and (ask := self._wake(worth, now, eta)):
                 return ask
             reason = "no_time" if worth else "confident"
@@ -161,60 +153,19 @@ class Race:
         self.pending += agents
         return Ask(agents)
 
-    def _certain(self, act: str, reason: str) -> Decision:
-        """Make a decision that needs no agent. A given act gets no turn decisions."""
-        acts = self._arbiter.acts
-        odds = [float(leaf == act) for leaf in acts.leaves]
-        turn = _NO_TURN_DECISIONS if reason == "given" else self._turn_decisions(odds, 1.0)
-        return Decision(
-            act, 1.0, (act,), None, reason, (), (), 0.0, {}, odds, acts.leaves, acts.branches, *turn
-        )
-
     def _decision(self, belief: Belief, reason: str, elapsed_ms: float) -> Decision:
-        """Write the Decision. Its `agent` is the voter that did most for the chosen act."""
-        acts, surest = self._arbiter.acts, self._policy == "most-confident"
-        leaves, weights = acts.leaves, belief.blend.weights
-        rows, best, totals = belief.odds, belief.best, belief.totals
-        slots: dict[str, str] = {}
-        votes, backer, backing, chosen = [], None, -1.0, 0
-        for row, (agent, (vote, arrived_ms)) in enumerate(self.counted.items(), 1):
-            own = rows[row][best[row]] / totals[row]
-            votes.append(Vote(agent, leaves[best[row]], own, arrived_ms))
-            if vote.slots:
-                slots |= vote.slots
-            if weights and agent not in weights:
-                continue
-            support = own if surest else weights.get(agent, 1) * rows[row][best[0]] / totals[row]
-            if support > backing:
-                backer, backing, chosen = agent, support, row if surest else 0
-        odds, total, top = rows[chosen], totals[chosen], best[chosen]
-        candidates: tuple[str, ...] = (leaves[top],)
-        if total - odds[top] >= (least := belief.blend.candidate_threshold * total):
-            likely = sorted([(-o, act) for o, act in zip(odds, leaves, strict=True) if o >= least])
-            candidates = tuple([act for _, act in likely]) or candidates
         missed: tuple[str, ...] = ()
-        if self._fell_back or len(votes) != len(self._asked):
+        if self._fell_back or len(self.counted) != len(self._asked):
             missed = tuple(agent for agent in self._asked if agent not in self._scores)
-        return Decision(
-            leaves[top],
-            odds[top] / total,
-            candidates,
-            backer,
+        surest = self._policy == "most-confident"
+        return self._arbiter.decider.decide(
+            self.utterance,
+            self.history,
+            self._thresholds,
+            belief,
+            self.counted,
             reason,
-            tuple(votes),
-            missed,
             elapsed_ms,
-            slots,
-            odds,
-            leaves,
-            acts.branches,
-            *self._turn_decisions(odds, total),
+            missed,
+            surest,
         )
-
-    def _turn_decisions(
-        self, odds: list[float], total: float
-    ) -> tuple[bool | None, bool | None, float | None, float | None]:
-        if not (turn_taking := self._arbiter.turn_taking):
-            return _NO_TURN_DECISIONS
-        floor, reply = turn_taking.probabilities(odds, total, self.utterance, self.history)
-        return floor >= self._thresholds.floor, reply >= self._thresholds.reply, floor, reply

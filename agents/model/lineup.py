@@ -13,6 +13,7 @@ from uptake.agents.model.registry import (
     PARSER,
     REGISTRY,
     plugin_name,
+    slow_stages,
 )
 from uptake.bus.errors import InputError, unknown
 from uptake.bus.pipeline import StageSpec
@@ -28,8 +29,9 @@ _PLACES = get_args(Place)
 class Lineup:
     """A choice of agents for one model: its own, and plugins, which are users' agents.
 
-    By default it has every live agent of the model that is installed, and `missing` lists the
-    others. `named` says whether the caller chose the agents or the parser.
+    By default it has every live agent of the model that isn't spare. `missing` lists those that
+    are left out because they aren't installed. `named` says whether the caller chose the agents or
+    the parser.
     """
 
     def __init__(
@@ -40,7 +42,8 @@ class Lineup:
         live = [agent for agent in model.manifest.agents if agent != OFFLINE]
         self.missing = tuple(agent for agent in live if not REGISTRY[agent].installed)
         if agents is None:
-            agents = [agent for agent in live if agent not in self.missing] or ["tbl"]
+            unused = (*self.missing, *model.manifest.spare)
+            agents = [agent for agent in live if agent not in unused] or ["tbl"]
         chosen = agents.split(",") if isinstance(agents, str) else list(map(str, agents))
         if not chosen:
             raise InputError(f"name at least one agent; the model has: {', '.join(live)}")
@@ -48,7 +51,11 @@ class Lineup:
         for agent in dict.fromkeys(chosen):
             self._admit(agent, live)
         self.agents = (*(agent for agent in REGISTRY if agent in chosen), *self._plugins)
-        self.fast = tuple(a for a in self.agents if a in REGISTRY and REGISTRY[a].after == FEATURES)
+        self.fast = tuple(a for a in self.agents if a in REGISTRY and REGISTRY[a].fast)
+        # The networks read no guessed act. With no fast agent, the fallback is TBL, which does.
+        self.reads_guesses = not self.fast or any(
+            agent not in REGISTRY or REGISTRY[agent].after for agent in self.agents
+        )
 
     def _admit(self, agent: str, live: list[str]) -> None:
         if name := plugin_name(agent):
@@ -70,11 +77,7 @@ class Lineup:
         With `offline`, the tagger that reads ahead is among the fast agents. `remote` names further
         agents, which have joined a server.
         """
-        slow = {agent: agent for agent in remote} | {
-            agent: (REGISTRY[agent].after if agent in REGISTRY else None) or agent
-            for agent in self.agents
-            if agent not in self.fast
-        }
+        slow = {agent: agent for agent in remote} | slow_stages(self.agents)
         fast = (*self.fast, OFFLINE) if offline else self.fast
         model, direct = self.model, (self.fast or ("tbl",)) if fallback else ()
         return Arbiter(model.acts, model.pool, fast, slow, direct, model.turn_taking)
@@ -96,8 +99,8 @@ class Lineup:
     def actors(self, placement: Placement) -> list[ActorSpec]:
         """Group the stages into actors.
 
-        Stages that feed each other share one unless told otherwise, since a hop over the bus costs
-        more than a fast agent's work. A plugin gets a process to itself.
+        The fast agents share one unless told otherwise, and so do stages that feed each other,
+        since a hop over the bus costs more than a fast agent's work. A plugin gets its own process.
         """
         stages = {spec.name: spec for spec in self.stages(self.agents)}
         fast, apart = (placement, {}) if isinstance(placement, str) else ("thread", placement)
@@ -113,8 +116,10 @@ class Lineup:
                 homes[name] = name, apart[name]
             elif spec.after:
                 homes[name] = homes[spec.after]
+            elif name == FEATURES or name in self.fast:
+                homes[name] = "", fast
             else:
-                homes[name] = name, fast if name == FEATURES else "process"
+                homes[name] = name, "process"
         return [
             ActorSpec(cast(Place, home[1]), tuple(stages[n] for n in stages if homes[n] == home))
             for home in dict.fromkeys(homes.values())
@@ -137,6 +142,6 @@ class Lineup:
         elif name == PARSE_FEATURES:
             after = PARSER
         elif name != FEATURES and not (after := REGISTRY[name].after):
-            history = cached = HISTORY
+            history, cached = HISTORY, None if REGISTRY[name].fast else HISTORY
         descriptors = tuple(handle.descriptors.values())
         return StageSpec(name, factory, arguments, after, history, cached, descriptors)

@@ -64,8 +64,8 @@ class Model:
 
     @cached_property
     def turn_taking(self) -> TurnTaking | None:
-        """Load what makes the turn decisions, if the acts allow them."""
-        return TurnTaking.of(self.acts, self.manifest.language)
+        """Make what works the turn decisions out from the acts, if those allow it."""
+        return TurnTaking.of(self.acts)
 
     @cached_property
     def features(self) -> LexicalFeatures:

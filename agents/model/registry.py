@@ -1,5 +1,6 @@
 """The registry of built-in agents: the class that serves each, and the stage that it follows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +14,12 @@ class Registration:
     """One built-in agent, and the extra and the modules that it needs.
 
     `learner` is a name and not a class, so that a process imports only the agents that it hosts.
+    A `fast` agent is asked about every utterance.
     """
 
     learner: str
     after: str | None
+    fast: bool = False
     extra: str | None = None
     modules: tuple[str, ...] = ()
 
@@ -29,13 +32,14 @@ class Registration:
 _TBL, _WEIGHTS = "uptake.agents.tbl.tagger:Tagger", "uptake.agents.linear.weights:Weights"
 
 REGISTRY = {
-    "tbl": Registration(_TBL, FEATURES),
-    "linear": Registration(_WEIGHTS, FEATURES),
-    "grammar": Registration("uptake.agents.grammar.agent:Grammar", FEATURES),
+    "tbl": Registration(_TBL, FEATURES, fast=True),
+    "linear": Registration(_WEIGHTS, FEATURES, fast=True),
+    "compact": Registration("uptake.agents.compact.agent:Compact", None, fast=True),
+    "grammar": Registration("uptake.agents.grammar.agent:Grammar", FEATURES, fast=True),
     "bayes": Registration(_WEIGHTS, PARSE_FEATURES),
     "tree": Registration("uptake.agents.tree.nodes:Tree", PARSE_FEATURES),
     "neural": Registration(
-        "uptake.agents.neural.agent:Neural", None, "neural", ("onnxruntime", "tokenizers")
+        "uptake.agents.neural.agent:Neural", None, False, "neural", ("onnxruntime", "tokenizers")
     ),
     "tbl-parse": Registration(_TBL, PARSE_FEATURES),
     OFFLINE: Registration(_TBL, FEATURES),
@@ -43,6 +47,15 @@ REGISTRY = {
 
 GROUP, FITTED = "uptake.agents", ".agent"
 """The entry points that name users' agents, and the suffix of one that has been fitted."""
+
+
+def slow_stages(agents: Iterable[str]) -> dict[str, str]:
+    """Map each of these agents that isn't fast to the stage that it waits for, or to itself."""
+    return {
+        agent: (REGISTRY[agent].after if agent in REGISTRY else None) or agent
+        for agent in agents
+        if not (agent in REGISTRY and REGISTRY[agent].fast)
+    }
 
 
 def plugin_name(source: str) -> str | None:

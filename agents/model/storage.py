@@ -43,11 +43,15 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    """A model's description. `scores` are on the validation split, and `files` has the SHA-256s."""
+    """A model's description. `scores` are on the validation split, and `files` has the SHA-256s.
+
+    The `spare` agents add too little to the other fast ones, and take part only when named.
+    """
 
     format: int = FORMAT
     language: str
     agents: tuple[str, ...]
+    spare: tuple[str, ...] = ()
     acts: Acts
     data: list[Source] = []
     licence: str = ""

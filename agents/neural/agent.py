@@ -8,16 +8,18 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from uptake.agents.learner import Array, Files, Learner, Scores
+from uptake.agents import window
+from uptake.agents.learner import Array, Files, Turns
+from uptake.agents.network import NetworkLearner
 from uptake.agents.neural import inputs
-from uptake.agents.neural.inputs import WINDOW
+from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.values import History, Utterance
 
 _FILES = ("encoder.onnx", "context.onnx", "tokenizer.json")
 
 
-class Neural(Learner):
+class Neural(NetworkLearner):
     """The `neural` agent. It reads the words and speakers of the last few turns, but no acts.
 
     Texts are encoded one at a time. In a batch they would share a quantisation scale, and an answer
@@ -30,39 +32,52 @@ class Neural(Learner):
         self._context = _session(files["context.onnx"])
         self._tokenizer = Tokenizer.from_str(files["tokenizer.json"].decode())
         self._encode = lru_cache(CACHE_SIZE + CACHE_SIZE // 4)(self._encode_afresh)
-        self._width = len(self._encode(""))  # the first run also sets the session up
+        self.cuts_turns = len(self._encoder.get_outputs()) > 1
+        self._reads_cues = any(each.name == "cues" for each in self._context.get_inputs())
+        self._width = len(self._encode("")[0])  # the first run also sets the session up
+        self.check(self.score_turns([(Utterance(""), ())]))
 
     def forget(self) -> None:
         """Empty the cache."""
         self._encode.cache_clear()
 
-    def scores(self, utterance: Utterance, history: History) -> Scores:
-        """Score the acts."""
-        turns = (*history[-WINDOW:], utterance)
-        window = np.zeros((1, WINDOW + 1, self._width), np.float32)
-        window[0, -len(turns) :] = [self._encoding(turn) for turn in turns]
-        roles = np.zeros((1, WINDOW + 1), np.int64)
-        roles[0, -len(turns) :] = inputs.roles(turns)
-        doubt = np.array([inputs.doubt(utterance)], np.float32)
-        feed = {"window": window, "roles": roles, "doubt": doubt}
-        scores: Scores = self._context.run(None, feed)[0][0]
-        return scores
+    def score_turns(self, turns: Turns) -> Array:
+        """Score the acts, and then any further outputs, with a row for each utterance."""
+        return np.vstack([self._score(*turn) for turn in turns])
+
+    def score_cuts(self, text: str) -> Array | None:
+        """Give the log odds that a segment starts at each word but the first, if it read all."""
+        return self._encode(text)[1]
 
     def warm(self, utterances: Sequence[Utterance]) -> None:
         """Encode these utterances ahead of need."""
         for utterance in utterances:
             self._encoding(utterance)
 
+    def _score(self, utterance: Utterance, history: History) -> Array:
+        turns = (*history[-WINDOW:], utterance)
+        encodings = np.zeros((1, WINDOW + 1, self._width), np.float32)
+        encodings[0, -len(turns) :] = [self._encoding(turn) for turn in turns]
+        roles = np.zeros((1, WINDOW + 1), np.int64)
+        roles[0, -len(turns) :] = window.roles(turns)
+        doubt = np.array([window.doubt(utterance)], np.float32)
+        feed: dict[str, Array] = {"window": encodings, "roles": roles, "doubt": doubt}
+        if self._reads_cues:
+            feed["cues"] = np.array([inputs.cues(utterance, history, self.acts)], np.float32)
+        scores: Array = self._context.run(None, feed)[0]
+        return scores
+
     def _encoding(self, utterance: Utterance) -> Array:
         if not utterance.nbest:
-            return self._encode(utterance.text)
-        parts = [share * self._encode(wording) for wording, share in inputs.wordings(utterance)]
+            return self._encode(utterance.text)[0]
+        parts = [share * self._encode(text)[0] for text, share in window.wordings(utterance)]
         return np.asarray(np.sum(parts, axis=0))
 
-    def _encode_afresh(self, wording: str) -> Array:
-        tokens = inputs.tokenise(self._tokenizer, wording)
-        encoding: Array = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})[0][0]
-        return encoding.copy()  # or the cache would hold on to ONNX's larger buffer
+    def _encode_afresh(self, wording: str) -> tuple[Array, Array | None]:
+        tokens, starts = inputs.tokenise(self._tokenizer, wording, self.cuts_turns)
+        encoding, *cuts = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})
+        # Copies, or the cache would hold on to ONNX's larger buffers.
+        return encoding[0].copy(), None if starts is None else cuts[0][0].take(starts)
 
     def save(self) -> dict[str, bytes]:
         """Give back the files that it was made from."""

@@ -9,15 +9,16 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 
-from uptake.agents.neural.inputs import WINDOW
 from uptake.agents.neural.network import ContextLayer, Encoder
+from uptake.agents.window import WINDOW
 
 
 def files(encoder: Encoder, context: ContextLayer, tokenizer: Tokenizer) -> dict[str, bytes]:
     """Export both halves, and the tokeniser."""
     tokens = torch.tensor([tokenizer.encode("an example to trace").ids])
-    window = encoder(tokens).detach().expand(1, WINDOW + 1, -1)
+    window = encoder(tokens)[0].detach().expand(1, WINDOW + 1, -1)
     example = (window, torch.zeros((1, WINDOW + 1), dtype=torch.long), torch.zeros(1))
+    more = [torch.zeros(1, cues)] if (cues := len(context.cues)) else []
     with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
         folder = Path(name)
         torch.onnx.export(
@@ -31,9 +32,9 @@ def files(encoder: Encoder, context: ContextLayer, tokenizer: Tokenizer) -> dict
         )
         torch.onnx.export(
             context,
-            example,
+            (*example, *more),
             folder / "context.onnx",
-            input_names=["window", "roles", "doubt"],
+            input_names=["window", "roles", "doubt", *["cues"] * len(more)],
             opset_version=17,
             dynamo=False,
         )

@@ -1,52 +1,42 @@
-"""What the network reads of an utterance and its history, the same in training and serving."""
+"""What only this network reads of an utterance, the same in training and serving."""
 
+import re
 from collections.abc import Sequence
-from enum import IntEnum
 
 from tokenizers import Tokenizer
 
-from uptake.agents.learner import shares
 from uptake.agents.text import tidy
-from uptake.bus.values import HISTORY, Utterance
+from uptake.agents.window import ECHOES, echo
+from uptake.bus.values import History, Utterance
 
-WINDOW = HISTORY
-MAX_TOKENS = 64
-_TAIL = 16
-
-
-class Role(IntEnum):
-    """The speaker of a place in the window, as seen from the utterance being tagged."""
-
-    NOBODY = 0  # before the dialogue began
-    UNSEEN = 1  # cut off by the edge of a training chunk
-    SAME_SPEAKER = 2
-    LAST_OTHER = 3
-    THIRD_PARTY = 4
+_words = re.compile(r"\S+").finditer
 
 
-def roles(window: Sequence[Utterance]) -> list[int]:
-    """Relate each utterance's speaker to that of the last one. Names themselves aren't read."""
-    speaker = window[-1].speaker
-    if not speaker:  # with no names to go by, two people are taken to alternate
-        return [Role.SAME_SPEAKER + (back % 2) for back in reversed(range(len(window)))]
-    other = next((turn.speaker for turn in reversed(window) if turn.speaker != speaker), None)
-    known = {other: Role.LAST_OTHER, speaker: Role.SAME_SPEAKER}
-    return [known.get(turn.speaker, Role.THIRD_PARTY) for turn in window]
+def cues(utterance: Utterance, history: History, acts: Sequence[str]) -> list[bool]:
+    """Flag the system's speaking, an interim transcript, an echo, and the last turn's given act."""
+    repeated, last = echo(utterance, history), history[-1] if history else None
+    given = last.act if last and last.given and not last.guessed else None
+    return [
+        utterance.system_speaking,
+        utterance.interim,
+        *(repeated == level for level in range(1, ECHOES)),
+        *(given == act for act in acts),
+    ]
 
 
-def wordings(utterance: Utterance) -> list[tuple[str, float]]:
-    """List the texts whose encodings are averaged, with their weights."""
-    if not (nbest := utterance.nbest):
-        return [(utterance.text, 1.0)]
-    return [(each.text, share) for each, share in zip(nbest, shares(nbest), strict=True)]
+def tokenise(tokenizer: Tokenizer, text: str, cutting: bool) -> tuple[list[int], list[int] | None]:
+    """Give a text's tokens and, for a network that is `cutting`, the first of each later word.
 
-
-def doubt(utterance: Utterance) -> float:
-    """Say how unsure the speech recogniser was, from 0 to 1."""
-    return max(1 - utterance.nbest[0].score, 0.0) if utterance.nbest else 0.0
-
-
-def tokenise(tokenizer: Tokenizer, text: str) -> list[int]:
-    """Tokenise. A long utterance loses its middle, since its edges say most about its act."""
-    tokens: list[int] = tokenizer.encode(tidy(text)).ids
-    return tokens if len(tokens) <= MAX_TOKENS else tokens[: MAX_TOKENS - _TAIL] + tokens[-_TAIL:]
+    A long utterance loses its middle, since its edges say most about its act, and can't be cut. A
+    network that cuts reads whole turns, and so is given twice as many tokens.
+    """
+    head, tail = (80, 48) if cutting else (48, 16)
+    encoding = tokenizer.encode(tidied := tidy(text))
+    tokens: list[int] = encoding.ids
+    if len(tokens) > head + tail:
+        return tokens[:head] + tokens[-tail:], None
+    if not cutting:
+        return tokens, None
+    found = [encoding.char_to_token(word.start()) for word in _words(tidied)][1:]
+    starts = [token for token in found if token is not None]
+    return tokens, starts if len(starts) == len(found) == len(text.split()[1:]) else None

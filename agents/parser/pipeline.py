@@ -25,12 +25,17 @@ _RELATIONS = {"ROOT": "root", "dobj": "obj", "nsubjpass": "nsubj", "auxpass": "a
 _RELATIONS |= {"dative": "iobj", "prt": "compound:prt", "poss": "nmod", "intj": "discourse"}
 
 
+def bundled_parsers() -> dict[str, Path]:
+    """Map each language that has a bundled pipeline to its folder."""
+    return {path.name: path for path in sorted(BUNDLED.iterdir())}
+
+
 @lru_cache(maxsize=4)
 def load(name: str) -> "Language":
     """Load a bundled pipeline by its language code, or any other by its name or folder."""
     import spacy  # takes a second, which only the process that parses should pay
 
-    bundled = {path.name: path for path in sorted(BUNDLED.iterdir())}
+    bundled = bundled_parsers()
     try:
         # A model names its parser, and spaCy would import any package of that name.
         is_package = name not in bundled and spacy.util.is_package(name)

@@ -44,5 +44,5 @@ class HistoryTagger:
         for place, turn in enumerate(turns):
             if not turn.act:
                 history = tuple(tagged[max(place - HISTORY, 0) : place])
-                tagged[place] = replace(turn, act=self.act({None: (turn, history)}))
+                tagged[place] = replace(turn, act=self.act({None: (turn, history)}), guessed=True)
         return tuple(tagged)

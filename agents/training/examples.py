@@ -12,8 +12,10 @@ from scipy import sparse
 
 from uptake.agents.features.lexical import family
 from uptake.agents.learner import Array, Dialogues, shares
-from uptake.bus.values import HISTORY, History, Utterance
+from uptake.bus.values import HISTORY, OUTPUTS, History, TurnLabels, Utterance
 from uptake.grammars.acts import Acts
+
+_UNLABELLED = TurnLabels()
 
 
 def turns(dialogues: Dialogues) -> Iterator[tuple[Utterance, History]]:
@@ -24,17 +26,35 @@ def turns(dialogues: Dialogues) -> Iterator[tuple[Utterance, History]]:
                 yield utterance, tuple(dialogue[max(place - HISTORY, 0) : place])
 
 
+def shares_of(allowed: Array) -> Array:
+    """Give each column's share of the rows, smoothed so that none is impossible."""
+    counts = (allowed / allowed.sum(1, keepdims=True)).sum(0) + 0.5
+    return np.asarray(counts / counts.sum())
+
+
 class Labels:
-    """The true acts of some utterances. A label allows one act, or all under an inner node."""
+    """The true acts of some utterances. A label allows one act, or all under an inner node.
+
+    `outputs` has the same kind of table for each further output that some utterance is labelled
+    with. An utterance that isn't allows every value. `segmented` says whether any is cut.
+    """
 
     def __init__(self, dialogues: Dialogues, acts: Acts) -> None:
         self.acts = acts.leaves
-        labels = [f"{turn.act}" for dialogue in dialogues for turn in dialogue if not turn.given]
+        scored = [turn for dialogue in dialogues for turn in dialogue if not turn.given]
+        labels = [f"{turn.act}" for turn in scored]
         kinds, self.kind = np.unique(labels, return_inverse=True)
         self.allowed_by_kind: Array = np.array(
             [np.isin(self.acts, acts.under(kind)) for kind in kinds]
         )
         self.allowed: Array = self.allowed_by_kind[self.kind]
+        self.outputs: dict[str, Array] = {}
+        known = [turn.turn_labels or _UNLABELLED for turn in scored]
+        for name, values in OUTPUTS.items():
+            if any(getattr(each, name) is not None for each in known):
+                right = (each.allowed(name) for each in known)
+                self.outputs[name] = np.array([[v in each for v in values] for each in right])
+        self.segmented = any(len(each.segments or ()) > 1 for each in known)
 
     def right(self, scores: Array) -> Array:
         """Say for each utterance whether its best-scoring act counts as right."""
@@ -42,11 +62,15 @@ class Labels:
         return right
 
     @cached_property
+    def heads(self) -> list[Array]:
+        """Give the table of the acts, and then of each of the OUTPUTS if any is labelled."""
+        unknown = {n: np.ones((len(self.allowed), len(v)), bool) for n, v in OUTPUTS.items()}
+        return [self.allowed, *((unknown | self.outputs).values() if self.outputs else ())]
+
+    @cached_property
     def prior(self) -> Array:
-        """Give each act's share of the utterances, smoothed so that none is impossible."""
-        counts = (self.allowed / self.allowed.sum(1, keepdims=True)).sum(0) + 0.5
-        prior: Array = counts / counts.sum()
-        return prior
+        """Give each act's share of the utterances."""
+        return shares_of(self.allowed)
 
     @cached_property
     def soft(self) -> sparse.csr_array:

@@ -46,6 +46,22 @@ class TblSettings(Struct, frozen=True):
         )
 
 
+class CompactSettings(Struct, frozen=True):
+    """The settings of the compact agent. A None scales with the corpus."""
+
+    epochs: int | None = None
+    teachers: int | None = (
+        None  # networks that see ahead, and are trained first for it to learn from
+    )
+    distil: bool = True  # whether it also learns from the neural agent, where the model has one
+    channels: int = 384  # of the convolution. Each takes six bytes of memory for every word piece
+    max_words: int = 20_000  # of the corpus's own, beside the language's word pieces
+
+    def __post_init__(self) -> None:
+        _at_least(1, epochs=self.epochs, channels=self.channels)
+        _at_least(0, teachers=self.teachers, max_words=self.max_words)
+
+
 class NeuralSettings(Struct, frozen=True):
     """The settings of the neural agent.
 
@@ -56,6 +72,7 @@ class NeuralSettings(Struct, frozen=True):
     epochs: int = 4
     learning_rate: float = 1e-4
     dropout: float = 0.1
+    twice: bool = True  # run each batch under two draws of dropout, and penalise disagreement
 
     def __post_init__(self) -> None:
         _at_least(1, epochs=self.epochs)
@@ -67,7 +84,7 @@ class Settings(Struct, frozen=True):
     `hierarchy` and `features` are bundled names or files, and `parser` is any spaCy pipeline.
     """
 
-    agents: tuple[str, ...] = ("tbl", "linear", "bayes", "tree")
+    agents: tuple[str, ...] = ("tbl", "linear", "compact", "bayes", "tree")
     language: str = "en"
     hierarchy: str | None = None
     commands: str | None = None  # the folder of the grammar agent's file, if not the language's
@@ -80,7 +97,11 @@ class Settings(Struct, frozen=True):
     seed: int = 0
     tbl: TblSettings = field(default_factory=TblSettings)
     neural: NeuralSettings = field(default_factory=NeuralSettings)
+    compact: CompactSettings = field(default_factory=CompactSettings)
+    coverage: float = 0.9  # how often the candidates are to hold the true act
 
     def __post_init__(self) -> None:
         _at_least(0, seed=self.seed)
         _at_least(2, max_features=self.max_features)
+        if not 0 < self.coverage < 1:
+            raise InputError(f"the coverage must be between 0 and 1, not {self.coverage}")

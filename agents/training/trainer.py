@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
 
@@ -11,6 +12,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from uptake.agents.compact import training as compact
 from uptake.agents.features.following import following
 from uptake.agents.features.lexical import LexicalFeatures, learn_clusters
 from uptake.agents.features.parsed import ParseFeatures
@@ -20,10 +22,10 @@ from uptake.agents.linear import bayes, logistic
 from uptake.agents.model.model import ParseSetup
 from uptake.agents.model.registry import FEATURES, OFFLINE, PARSE_FEATURES, REGISTRY
 from uptake.agents.model.storage import Manifest
-from uptake.agents.parser.pipeline import Parser
+from uptake.agents.parser.pipeline import Parser, bundled_parsers
 from uptake.agents.tbl.committee import Committee
 from uptake.agents.training import history
-from uptake.agents.training.calibration import calibrate
+from uptake.agents.training.calibration import calibrate, calibrate_outputs, spare_agents
 from uptake.agents.training.examples import Labels, Progress, Steps, Table, quiet, silently, turns
 from uptake.agents.training.settings import Settings
 from uptake.bus.errors import InputError, unknown
@@ -35,11 +37,20 @@ from uptake.grammars.definitions import FeatureSet
 from uptake.grammars.templates import Template, Templates
 from uptake.grammars.words import Words
 
+_CHUNK = 256
+
 
 class Recipe:
-    """Training settings with their files read and checked, so that a bad one fails at once."""
+    """Training settings with their files read and checked, so that a bad one fails at once.
+
+    In a language that has no parser, the default agents are those that need none.
+    """
 
     def __init__(self, settings: Settings, ready: Iterable[str] = ()) -> None:
+        usual = settings.agents == Settings().agents
+        if usual and not (settings.parser or settings.language in bundled_parsers()):
+            fast = (agent for agent in settings.agents if REGISTRY[agent].fast)
+            settings = replace(settings, agents=tuple(fast))
         self.settings = settings
         for agent in settings.agents or [""]:
             if agent not in REGISTRY:
@@ -93,27 +104,23 @@ class Trainer:
         return self.learners[agent]
 
     def votes(self, dialogues: Dialogues, agents: Sequence[str]) -> dict[str, Array]:
-        """Score other dialogues as the bus would, with a row for each scored utterance."""
-        learners = {agent: self.learner(agent) for agent in ("tbl", *agents)}
-        progress = self._steps("Voting on held-out dialogues")
-        heard = [history.live(dialogue, self.features, learners["tbl"]) for dialogue in dialogues]
-        if any(REGISTRY[agent].after == PARSE_FEATURES for agent in agents):
-            heard = self._parse(heard, quiet)
-        votes = {}
-        for done, agent in enumerate(agents, 1):
-            rows = [learners[agent].scores(*turn) for turn in self._annotated(heard, agent)]
-            votes[agent] = np.array(rows, np.float32)
-            progress(done / len(agents))
-        return votes
+        """Score the acts of other dialogues as the bus would, with a row for each utterance."""
+        tables = self._tables(dialogues, agents)
+        return {agent: table[:, : len(self.acts.leaves)] for agent, table in tables.items()}
 
     def finish(self, validation: Dialogues) -> tuple[Manifest, dict[str, bytes]]:
         """Fit every agent and then the arbiter, and give the model's manifest and files."""
         lineup = tuple(agent for agent in REGISTRY if agent in self.settings.agents)
-        votes = self.votes(validation, list(dict.fromkeys(("tbl", *lineup))))
+        tables = self._tables(validation, list(dict.fromkeys(("tbl", *lineup))))
+        votes = {agent: table[:, : len(self.acts.leaves)] for agent, table in tables.items()}
         progress = self._steps("Calibrating the arbiter")
-        truth = Labels(validation, self.acts)
+        truth, coverage = Labels(validation, self.acts), self.settings.coverage
+        spare = spare_agents(votes, truth.allowed, self.labels.prior, lineup)
+        racing = [agent for agent in lineup if agent not in (OFFLINE, *spare)]
+        calibration = calibrate(votes, truth.allowed, self.labels.prior, coverage, racing)
+        outputs = calibrate_outputs(tables, self.labels, truth, racing)
         parts: dict[str, object] = {
-            "arbiter.json": calibrate(votes, truth.allowed, self.labels.prior),
+            "arbiter.json": replace(calibration, outputs=outputs),
             "clusters.json": self.features.clusters,
         }
         if self.recipe.parser:
@@ -126,6 +133,7 @@ class Trainer:
         return Manifest(
             language=self.settings.language,
             agents=lineup,
+            spare=spare,
             acts=self.acts,
             scores={agent: round(float(each.mean()), 4) for agent, each in right.items()},
             settings=self.settings,
@@ -150,6 +158,11 @@ class Trainer:
         phrases = recipe.words.cue_phrases
         return Committee(table, self.labels, templates, settings.tbl, phrases, settings.seed, seen)
 
+    def tree_features(self) -> tuple[Table, list[str]]:
+        """Give the table of the parse features, and the families in it that the tree reads."""
+        families = [*self._parse_features.families(), *self.recipe.definitions.include_tree]
+        return self._parse_table, families
+
     @cached_property
     def heard(self) -> Dialogues:
         """Give the dialogues with predicted acts in place of the true ones."""
@@ -162,6 +175,19 @@ class Trainer:
     def table(self) -> Table:
         """Tabulate the parse-free features."""
         return self._tabulate(self.heard, "tbl")
+
+    def _tables(self, dialogues: Dialogues, agents: Sequence[str]) -> dict[str, Array]:
+        """Give each agent's scores for other dialogues, with any further outputs after the acts."""
+        learners = {agent: self.learner(agent) for agent in ("tbl", *agents)}
+        progress = self._steps("Voting on held-out dialogues")
+        heard = [history.live(dialogue, self.features, learners["tbl"]) for dialogue in dialogues]
+        if any(REGISTRY[agent].after == PARSE_FEATURES for agent in agents):
+            heard = self._parse(heard, quiet)
+        tables = {}
+        for done, agent in enumerate(agents, 1):
+            tables[agent] = _scored(learners[agent], self._annotated(heard, agent))
+            progress(done / len(agents))
+        return tables
 
     def _prepare(self, need: str) -> float:
         """Work out one of the cached properties, and give the seconds that it first took."""
@@ -180,6 +206,9 @@ class Trainer:
         step = partial(self._steps, f"Training {agent}")
         if agent == "neural":
             return self._fit_neural(step())
+        if agent == "compact":
+            teachers = self._teachers()
+            return compact.fit(self._dialogues, self.labels, self.settings, teachers, step())
         if self.recipe.commands and agent == "grammar":
             said = (utterance for utterance, _ in turns(self._dialogues))
             return Grammar.fit(self.recipe.commands, self.acts.leaves, said, self.labels.allowed)
@@ -202,10 +231,19 @@ class Trainer:
         else:
             from uptake.agents.tree import growing  # scikit-learn takes a second to import
 
-            families += self.recipe.definitions.include_tree
-            learner = growing.fit(table, self.labels, families, seed)
+            learner = growing.fit(table, self.labels, self.tree_features()[1], seed)
         progress(1.0)
         return learner
+
+    def _teachers(self) -> list[Array]:
+        """Give the neural agent's scores on the training dialogues, if the model has it."""
+        if "neural" not in self.settings.agents or not self.settings.compact.distil:
+            return []
+        neural, progress = self.learner("neural"), self._steps("Distilling neural")
+        table = _scored(neural, turns(self._dialogues))
+        progress(1.0)
+        # One that was taken from another model may have learned other outputs.
+        return [table] if table.shape[1] == sum(h.shape[1] for h in self.labels.heads) else []
 
     def _fit_neural(self, progress: Progress) -> Learner:
         from uptake.agents.neural import agent, training
@@ -262,6 +300,11 @@ class Trainer:
             return turns(heard)
         stage = self.features if after == FEATURES else self._parse_features
         return (stage(*turn) for turn in turns(heard))
+
+
+def _scored(learner: Learner, said: Iterator[tuple[Utterance, History]]) -> Array:
+    chunks = iter(lambda: list(islice(said, _CHUNK)), [])
+    return np.vstack([learner.score_turns(chunk) for chunk in chunks])
 
 
 def _needs(agent: str) -> tuple[str, ...]:

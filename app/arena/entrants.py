@@ -90,7 +90,8 @@ def prepare(
         task = delayed(_train)(corpus, model, settings, steps if jobs == 1 else silently)
         seconds = space.step(key, dict[str, float], lambda: Parallel(jobs)([task])[0])
     base = catalogue.find(model)
-    entrants = [Entrant(a, a, "", seconds.get(a)) for a in Lineup(base, built_in or None).agents]
+    everyone = built_in or [*Lineup(base).agents, *base.manifest.spare]
+    entrants = [Entrant(a, a, "", seconds.get(a)) for a in Lineup(base, everyone).agents]
     keys = {name: digest("fit", data, base.manifest.revision, versions[name]) for name in plugins}
     progress = steps(f"Fitting {', '.join(plugins)}") if plugins else None
     tasks = (
@@ -176,7 +177,10 @@ def _calibrated(
                 votes[entrant.name] = scores
             elif trial.problem:
                 entrants[entrants.index(entrant)] = replace(entrant, problem=trial.problem)
-        calibration = calibrate(votes, truth.allowed, np.array(base.pool.prior))
+        prior, coverage = np.array(base.pool.prior), manifest.settings.coverage
+        racing = [entrant.name for entrant in entrants]
+        calibration = calibrate(votes, truth.allowed, prior, coverage, racing)
+        calibration = replace(calibration, outputs=base.pool.calibration.outputs)
         files["arbiter.json"] = msgspec.json.format(msgspec.json.encode(calibration))
         manifest = replace(manifest, agents=tuple(a for a in manifest.agents if a in votes))
     out = space.folder / "model"

@@ -37,6 +37,11 @@ class _Line(msgspec.Struct):
     slots: dict[str, str]
     takes_floor: bool | None
     expects_reply: bool | None
+    answer: str | None
+    answer_confidence: float | None
+    finished: bool | None
+    finished_probability: float | None
+    segments: object
 
 
 _shown = attrgetter(*_Line.__struct_fields__[3:])

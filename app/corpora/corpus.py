@@ -127,11 +127,22 @@ class Corpus:
     def _as_heard(self, utterance: Utterance) -> Utterance:
         if utterance.nbest:
             nbest = utterance.nbest if self.asr else ()
-            utterance = replace(utterance, text=(nbest or (utterance,))[0].text, nbest=nbest)
+            labels = utterance.turn_labels
+            if nbest and labels:  # the segments are those of the transcript
+                labels = replace(labels, segments=None)
+            text = (nbest or (utterance,))[0].text
+            utterance = replace(utterance, text=text, nbest=nbest, turn_labels=labels)
         if self.spoken:
             nbest = tuple(Hypothesis(spoken(each.text), each.score) for each in utterance.nbest)
-            utterance = replace(utterance, text=spoken(utterance.text), nbest=nbest)
+            utterance = as_spoken(replace(utterance, nbest=nbest))
         return utterance
+
+
+def as_spoken(utterance: Utterance) -> Utterance:
+    """Strip case and punctuation from an utterance's text, and from its labelled segments."""
+    if (labels := utterance.turn_labels) and labels.segments:
+        labels = replace(labels, segments=tuple(filter(None, map(spoken, labels.segments))))
+    return replace(utterance, text=spoken(utterance.text), turn_labels=labels)
 
 
 def folds(dialogues: list[Transcript], count: int) -> list[list[Transcript]]:

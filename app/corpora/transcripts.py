@@ -13,11 +13,11 @@ import msgspec
 from uptake.agents.text import tidy
 from uptake.bus.errors import InputError
 from uptake.bus.validation import checked_text, ranked
-from uptake.bus.values import Hypothesis, Utterance
+from uptake.bus.values import Hypothesis, TurnLabels, Utterance
 from uptake.corpora.formats import LineError, records
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
-_RARER = frozenset(("given", "nbest", "state", "system_speaking"))
+_RARER = frozenset(("given", "nbest", "state", "system_speaking", "interim", "turn_labels"))
 
 
 class TranscriptRow(NamedTuple):
@@ -86,7 +86,18 @@ def _utterance(fields: dict[str, Any]) -> Utterance:
         return Utterance(text.strip(), speaker, act)
     given, speaking = _truth(fields, "given"), _truth(fields, "system_speaking")
     nbest, state = _nbest(fields.get("nbest")), _name(fields, "state") or None
-    return Utterance(text.strip(), speaker, act, given, nbest, state, speaking)
+    interim, labels = _truth(fields, "interim"), _turn_labels(fields.get("turn_labels"), text)
+    return Utterance(
+        text.strip(),
+        speaker,
+        act,
+        given,
+        nbest,
+        state,
+        speaking,
+        interim=interim,
+        turn_labels=labels,
+    )
 
 
 def _truth(fields: dict[str, Any], key: str) -> bool:
@@ -101,6 +112,19 @@ def _name(fields: dict[str, Any], key: str) -> str:
     if isinstance(value, list | dict):
         raise InputError(f"{key!r} must be a string or a number, not {value!r:.60}")
     return tidy(str(value)).strip()
+
+
+def _turn_labels(value: object, text: str) -> TurnLabels | None:
+    if not value:
+        return None
+    try:
+        plain = msgspec.json.decode(value) if isinstance(value, str) else value
+        labels = msgspec.convert(plain, TurnLabels)
+    except ValueError as error:
+        raise InputError(f"'turn_labels' can't be read: {error}") from None
+    if labels.segments and " ".join(labels.segments).split() != text.split():
+        raise InputError("the segments must be the whole text, in order, cut at spaces")
+    return labels
 
 
 def _nbest(value: object) -> tuple[Hypothesis, ...]:

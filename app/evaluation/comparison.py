@@ -18,7 +18,7 @@ def pooled(pool: Pool, scores: Mapping[str, Array], agents: Collection[str]) -> 
         pool.believe({a: scores[a][place].tobytes() for a in agents if voted[a][place]})
         for place in range(count)
     ]
-    confidences = [belief.odds[0][belief.best[0]] / belief.totals[0] for belief in beliefs]
+    confidences = [belief.confidences[0] for belief in beliefs]
     return Answers([belief.best[0] for belief in beliefs], confidences, [0.0] * count)
 
 

@@ -27,9 +27,7 @@ from uptake.recognition.engine import Call, Engine
 from uptake.recognition.interleaved import InterleavedDialogues, NamedTurn
 from uptake.recognition.transport import DirectTransport
 
-# The parser gains from many utterances at once. The fast agents gain from few enough to stay in the
-# processor's cache.
-_CHUNK, _FAST_CHUNK = 256, 32
+_CHUNK = 256
 
 
 class BatchTagger:
@@ -58,7 +56,7 @@ class BatchTagger:
                 f"the model {self.model.path} can't tag offline; train it with --offline"
             )
         lineup = Lineup(self.model, agents, parser)
-        self.agents = lineup.agents
+        self.agents, self._guesses = lineup.agents, lineup.reads_guesses or offline
         self._engine = Engine(
             lineup,
             Reporter(on_event),
@@ -85,7 +83,7 @@ class BatchTagger:
             while True:
                 chunk: list[Call] = []
                 try:
-                    for call in islice(calls, _CHUNK if self._engine.arbiter.slow else _FAST_CHUNK):
+                    for call in islice(calls, _CHUNK):
                         chunk.append(call)
                         if not more():
                             break
@@ -102,6 +100,8 @@ class BatchTagger:
 
     def _call(self, context: Context, utterance: Utterance) -> Call:
         """Prepare a call, and tag its turn at once, since the next turn's features need its act."""
+        if not self._guesses:
+            return Call(*context.enter(utterance, _checked))
         call = Call(*context.enter(utterance, self._engine.prepare))
         if not call.utterance.act:
             call.outputs[None] = call.utterance, call.history
@@ -111,10 +111,13 @@ class BatchTagger:
     def _decide(self, calls: list[Call]) -> list[Decision]:
         """Run the races an agent at a time, which is quicker than an utterance at a time."""
         engine, transport = self._engine, DirectTransport(self._engine.inline)
-        undecided = opened = engine.open(calls, transport, lambda: None)
+        settled = engine.settle(calls)
+        left = [call for call, decision in zip(calls, settled, strict=True) if decision is None]
+        undecided = opened = engine.open(left, transport, lambda: None)
         while undecided := [call for call in undecided if not engine.advance(call, transport)]:
             transport.answer_all()
-        return [call.decision for call in opened if call.decision]
+        raced = (call.decision for call in opened if call.decision)
+        return [next(raced) if decision is None else decision for decision in settled]
 
     def _with_hindsight(
         self, turns: Sequence[NamedTurn], contexts: InterleavedDialogues[Context]
@@ -131,3 +134,7 @@ class BatchTagger:
             call = self._call(contexts[name], turn)
             call.outputs[OFFLINE] = offline(following(features, tagged[name], place), ())
             yield call
+
+
+def _checked(utterance: Utterance, history: History) -> tuple[Utterance, History]:
+    return checked_utterance(utterance), history

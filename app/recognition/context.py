@@ -54,7 +54,7 @@ class Context:
         """Give a turn the act that TBL voted for, which saves a later call from asking again."""
         with self._lock:
             if act and (place := _place(utterance, self._turns)) is not None:
-                self._turns[place] = replace(utterance, act=act)
+                self._turns[place] = replace(utterance, act=act, guessed=True)
 
     def withdraw(self, utterance: Utterance) -> None:
         """Take back an utterance whose call failed or was cancelled."""

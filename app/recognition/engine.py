@@ -2,7 +2,8 @@
 
 A driver calls `prepare` on an utterance, `open` on one call or many, and then `advance` until each
 has its Decision. Between those it waits, and drivers differ only in how: `tag` blocks, `atag`
-suspends, batch tagging runs the agents itself, and the server serves its other clients.
+suspends, batch tagging runs the agents itself, and the server serves its other clients. A driver
+with many calls first lets `settle` decide, in bulk, those that need no race.
 """
 
 import math
@@ -12,14 +13,15 @@ from time import monotonic
 from msgspec import Struct
 
 from uptake.agents.arbiter.arbiter import checked_policy
-from uptake.agents.arbiter.pool import Belief
+from uptake.agents.arbiter.decider import Counted
 from uptake.agents.arbiter.race import Race
 from uptake.agents.model.lineup import Lineup
+from uptake.agents.text import is_silent
 from uptake.bus.events import Reporter, Voted
 from uptake.bus.link import Ticket
 from uptake.bus.pipeline import Outputs
 from uptake.bus.validation import checked_utterance
-from uptake.bus.values import Decision, History, Thresholds, Utterance
+from uptake.bus.values import Decision, History, RawVote, Thresholds, Utterance
 from uptake.recognition.transport import InlineAgents, Transport
 
 _USUAL_THRESHOLDS = Thresholds()
@@ -48,7 +50,6 @@ class OpenCall(Struct, eq=False, gc=False):
     race: Race
     ticket: Ticket
     outputs: Outputs
-    pooled: Belief | None = None
     decision: Decision | None = None
 
 
@@ -93,6 +94,45 @@ class Engine:
                 return utterance, self.history_tagger.complete(history)
         return utterance, history
 
+    def settle(self, calls: Sequence[Call]) -> list[Decision | None]:
+        """Run the fast agents on many calls at once, and decide those that the cascade would.
+
+        Any other call gets None, and is then to be opened. What was run on it isn't run again.
+        """
+        arbiter, decisions = self.arbiter, list[Decision | None]([None] * len(calls))
+        usual = {
+            place: call
+            for place, call in enumerate(calls)
+            if (call.policy or self._policy) == "cascade"
+            and not (call.utterance.act or is_silent(call.utterance))
+        }
+        if not (fast := arbiter.fast) or len(usual) < _WORTH_POOLING:
+            return decisions
+        for call in usual.values():
+            call.outputs[None] = call.utterance, call.history
+        self.inline.compute(fast, [call.outputs for call in usual.values()])
+        votes = {agent: [call.outputs[agent] for call in usual.values()] for agent in fast}
+        if any({*map(type, each)} != {RawVote} for each in votes.values()):
+            return decisions
+        scores = {agent: [vote.scores for vote in each] for agent, each in votes.items()}
+        beliefs = arbiter.pool.believe_many(scores, len(usual))
+        now, decide, outputs = self._clock(), arbiter.decider.decide, arbiter.pool.outputs
+        reason = "confident" if arbiter.slow else "all_in"
+        for (place, call), belief in zip(usual.items(), beliefs, strict=True):
+            if outputs:
+                belief.outputs = outputs.believe({agent: call.outputs[agent] for agent in fast})
+            spent = now - call.started
+            if spent > call.seconds or (arbiter.slow and arbiter.doubts(belief, fast)):
+                continue
+            counted = {agent: (call.outputs[agent], spent * 1000) for agent in fast}
+            thresholds = call.thresholds or self._thresholds
+            decisions[place] = decide(
+                call.utterance, call.history, thresholds, belief, counted, reason, spent * 1000
+            )
+            if self._report.on_event:
+                self._report_votes(counted)
+        return decisions
+
     def open(
         self, calls: Sequence[Call], transport: Transport, wake: Callable[[], object]
     ) -> list[OpenCall]:
@@ -117,8 +157,6 @@ class Engine:
                 transport.ask(each.ticket, agents, utterance, history, race.expires)
         if here and arbiter.fast:
             self.inline.run(arbiter.fast, here)
-            if len(here) >= _WORTH_POOLING:
-                self._pool_together(here)
         return opened
 
     def advance(self, call: OpenCall, transport: Transport) -> Decision | None:
@@ -128,25 +166,20 @@ class Engine:
             now = self._clock()
             if race.pending and not ticket.outcomes and now < race.closes:
                 return None
-            action = race.step(ticket.take(), now, transport.eta, call.pooled)
+            action = race.step(ticket.take(), now, transport.eta)
             if isinstance(action, Decision):
                 call.decision = action
-                for agent in race.counted if self._report.on_event else ():
-                    self._report(Voted(agent, *race.counted[agent]))
+                if self._report.on_event:
+                    self._report_votes(race.counted)
             elif action.directly:
                 self.inline.run(action.agents, [call])
             elif action.agents:
                 transport.ask(ticket, action.agents, race.utterance, race.history, race.expires)
         return call.decision
 
-    def _pool_together(self, calls: list[OpenCall]) -> None:
-        """Pool the fast agents' votes on many calls at once, unless one of those is missing."""
-        votes = {agent: [call.outputs[agent] for call in calls] for agent in self.arbiter.fast}
-        if all(map(all, votes.values())):
-            scores = {agent: [vote.scores for vote in each] for agent, each in votes.items()}
-            beliefs = self.arbiter.pool.believe_many(scores, len(calls))
-            for call, belief in zip(calls, beliefs, strict=True):
-                call.pooled = belief
+    def _report_votes(self, counted: Counted) -> None:
+        for agent, (vote, elapsed_ms) in counted.items():
+            self._report(Voted(agent, vote, elapsed_ms))
 
 
 def history_act(decision: Decision) -> str | None:

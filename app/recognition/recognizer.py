@@ -50,6 +50,7 @@ class _BusDriver:
 
     def added(self, context: Context) -> None:
         history = context.enter(NOTHING, self.prepare)[1]  # tags it now, outside any deadline
+        self.engine.inline.warm(history[-1:])
         if not self.actors.closed:
             self.actors.get().supervisor.warm_later(id(context), history)
 

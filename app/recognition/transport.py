@@ -50,8 +50,7 @@ class InlineAgents:
 
     def run(self, agents: tuple[str, ...], batch: Sequence[Work]) -> None:
         """Run these agents on each utterance, and put their outcomes on its ticket."""
-        stages = self._stages.get(agents) or self.load(agents)
-        self._pipeline.run(stages, [work.outputs for work in batch])
+        self.compute(agents, [work.outputs for work in batch])
         for work in batch:
             outputs, outcomes = work.outputs, []
             for agent in agents:
@@ -61,6 +60,14 @@ class InlineAgents:
                 outcomes.append((agent, vote))
             # They go first, since the bus may yet bring word that the same agents have failed.
             work.ticket.outcomes[:0] = outcomes
+
+    def compute(self, agents: tuple[str, ...], batch: Sequence[Outputs]) -> None:
+        """Run these agents on each utterance, and leave the results among its outputs."""
+        self._pipeline.run(self._stages.get(agents) or self.load(agents), batch)
+
+    def warm(self, utterances: Sequence[Utterance]) -> None:
+        """Fill the loaded stages' caches."""
+        self._pipeline.warm(utterances)
 
     def load(self, agents: tuple[str, ...]) -> tuple[str, ...]:
         """Load these agents, and list their stages. Raises BusError if one can't start."""

@@ -53,8 +53,8 @@ def _pipeline(model: Model, agent: str) -> Pipeline:
 def _answer(number: int, output: object, acts: tuple[str, ...]) -> protocol.Answer:
     if isinstance(output, RawVote):
         shares = softmax(np.frombuffer(output.scores, "<f4").astype(float)).tolist()
-        probabilities = dict(zip(acts, shares, strict=True))
-        output = Prediction(probabilities, output.slots or {}, output.distributions or {})
+        probabilities, slots = dict(zip(acts, shares, strict=True)), output.slots or {}
+        return protocol.Answer(number, probabilities, slots, {}, output.outputs, output.parts)
     if not isinstance(output, Prediction):
         return protocol.Answer(number)
     further = {name: dict(each) for name, each in output.distributions.items()}

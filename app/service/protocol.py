@@ -14,6 +14,8 @@ from uptake.bus.values import (
     FLOOR_THRESHOLD,
     HISTORY,
     REPLY_THRESHOLD,
+    Part,
+    Segment,
     Text,
     Thresholds,
     Utterance,
@@ -82,6 +84,11 @@ class Decided(Tagged, frozen=True, gc=False, tag="decision"):
     expects_reply: bool | None
     floor_probability: float | None
     reply_probability: float | None
+    answer: str | None = None
+    answer_confidence: float | None = None
+    finished: bool | None = None
+    finished_probability: float | None = None
+    segments: tuple[Segment, ...] | None = None
 
 
 OF_THE_DECISION = Decided.__struct_fields__[2:]
@@ -116,7 +123,10 @@ class VoteRequest(Tagged, frozen=True, tag="ask"):
 
 
 class Answer(Tagged, frozen=True, tag="vote"):
-    """An agent's vote. With no probabilities, it abstains."""
+    """An agent's vote. With no probabilities, it abstains.
+
+    A stand-in for one of the model's networks also sends the `outputs` and `parts` of its RawVote.
+    """
 
     id: Id
     probabilities: dict[str, float] = field(default_factory=dict)
@@ -124,6 +134,8 @@ class Answer(Tagged, frozen=True, tag="vote"):
     distributions: Annotated[dict[Name, dict[Text, float]], Meta(max_length=32)] = field(
         default_factory=dict
     )
+    outputs: bytes | None = None
+    parts: tuple[Part, ...] | None = None
 
 
 class Subscribe(Tagged, frozen=True):

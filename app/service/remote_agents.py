@@ -3,8 +3,11 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import monotonic
+
+import numpy as np
+from msgspec.structs import replace
 
 from uptake.agents.model.lineup import Lineup
 from uptake.agents.plugin import Prediction, as_vote
@@ -14,11 +17,12 @@ from uptake.bus.link import Job, Link, Ticket
 from uptake.bus.messages import Tagged
 from uptake.bus.pipeline import StageSpec
 from uptake.bus.routes import ActorSpec
-from uptake.bus.values import History, RawVote, Utterance
+from uptake.bus.values import OUTPUT_VALUES, History, RawVote, Utterance
 from uptake.service.protocol import Answer, Join, VoteRequest
 
 MOST_AGENTS = 256
 _PATIENCE_S = 2.0
+_MOST_SCORE = 100.0
 _EXACTLY = 1e-30  # a built-in agent was calibrated with no lower bound on its probabilities
 
 Send = Callable[[bytes, Tagged], bool]
@@ -92,9 +96,11 @@ class RemoteAgents:
         link.heard, vote = now, None
         try:
             if answer.probabilities:
-                exact = {"least": _EXACTLY} if link.spec.name in self._model.manifest.agents else {}
                 prediction = Prediction(answer.probabilities, answer.slots, answer.distributions)
-                vote = as_vote(prediction, self._model.acts.leaves, **exact)
+                if link.spec.name in self._model.manifest.agents:
+                    vote = _stand_ins_vote(prediction, answer, self._model.acts.leaves)
+                else:
+                    vote = as_vote(prediction, self._model.acts.leaves)
         finally:
             _deliver(job, link, vote)
 
@@ -141,6 +147,15 @@ class ServerTransport:
 
     def _own_eta(self, utterance: Utterance, history: History, agent: str) -> float:
         return self._hub.eta(utterance, history, agent) if agent in self._own else math.inf
+
+
+def _stand_ins_vote(prediction: Prediction, answer: Answer, acts: Sequence[str]) -> RawVote:
+    """Make the vote of an agent that stands in for one of the model's own."""
+    scored = [(part.scores, len(acts)) for part in answer.parts or ()]
+    for data, count in scored + ([(answer.outputs, OUTPUT_VALUES)] if answer.outputs else []):
+        if len(data) != 4 * count or not (abs(np.frombuffer(data, "<f4")) < _MOST_SCORE).all():
+            raise InputError(f"a vote's outputs and parts must be {count} scores as float32")
+    return replace(as_vote(prediction, acts, _EXACTLY), outputs=answer.outputs, parts=answer.parts)
 
 
 def _deliver(job: Job, link: Link, vote: RawVote | None) -> None:

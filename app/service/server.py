@@ -22,7 +22,7 @@ from uptake.bus.errors import InputError
 from uptake.bus.events import OnEvent, Reporter
 from uptake.bus.messages import encode
 from uptake.bus.sockets import Socket
-from uptake.bus.values import Decision
+from uptake.bus.values import Decision, History, Utterance
 from uptake.bus.waiting import Wakeup, readable
 from uptake.recognition import catalogue
 from uptake.recognition.actors import Actors
@@ -148,8 +148,15 @@ class Server:
             if call := self._call(queued, now):
                 accepted.append(queued)
                 calls.append(call)
-        opened = self._engine.open(calls, self._transport, self._wakeup.set)
-        self._waiting += self._advance(zip(accepted, opened, strict=True))
+        racing, replies = [], []
+        for queued, call, decision in zip(accepted, calls, self._engine.settle(calls), strict=True):
+            if decision:
+                replies.append(self._reply(queued, call.utterance, call.history, decision))
+            else:
+                racing.append((queued, call))
+        opened = self._engine.open([call for _, call in racing], self._transport, self._wakeup.set)
+        self._send(replies)
+        self._waiting += self._advance(zip((queued for queued, _ in racing), opened, strict=True))
 
     def _call(self, queued: Queued, now: float) -> Call | None:
         """Prepare a request's call, or refuse it."""
@@ -180,16 +187,22 @@ class Server:
         waiting, replies = [], []
         for queued, call in calls:
             if decision := self._engine.advance(call, self._transport):
-                replies.append((queued.peer, encode(self._reply(queued, call, decision))))
+                replies.append(
+                    self._reply(queued, call.race.utterance, call.race.history, decision)
+                )
             else:
                 waiting.append((queued, call))
-        for reply in replies:  # sent back to back, they wake ZeroMQ's thread only once
-            self._intake.send_frame(*reply)
+        self._send(replies)
         return waiting
 
-    def _reply(self, queued: Queued, call: OpenCall, decision: Decision) -> protocol.Decided:
-        """Write the reply to a call, and note its decision."""
-        utterance, history = call.race.utterance, call.race.history
+    def _send(self, replies: list[tuple[bytes, bytes]]) -> None:
+        for reply in replies:  # sent back to back, they wake ZeroMQ's thread only once
+            self._intake.send_frame(*reply)
+
+    def _reply(
+        self, queued: Queued, utterance: Utterance, history: History, decision: Decision
+    ) -> tuple[bytes, bytes]:
+        """Give the peer and the frame of a call's reply, and note its decision."""
         tags = [turn.act for turn in history]
         tags.append(utterance.act or history_act(decision))
         message = protocol.Decided(queued.request.id, tags, *_for_the_wire(decision))
@@ -202,15 +215,15 @@ class Server:
             self._actors.supervisor.warm_later(hash(utterance.text), (*history, utterance))
         if self._observers:
             self._tell_observers(message, utterance.text)
-        return message
+        return queued.peer, encode(message)
 
     def _tell_observers(self, decided: protocol.Decided, text: str) -> None:
         if self._share_text:
             event = protocol.Observed(decided, text)
         elif decided.reason == "given":  # a given act may be any words
             return
-        else:  # slots are the speaker's words too, and so may the acts in a history be
-            event = protocol.Observed(replace(decided, slots={}, tags=[]))
+        else:  # slots and segments are the speaker's words too, and so may a history's acts be
+            event = protocol.Observed(replace(decided, slots={}, tags=[], segments=None))
         now = monotonic()
         for peer, until in list(self._observers.items()):
             if now > until or not self._intake.send(peer, event):

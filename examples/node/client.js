@@ -36,7 +36,7 @@ async function main(address, keysDir) {
       const { act, confidence, takes_floor, votes, tags } = await request(socket, tag, "decision");
       const agents = votes.map((vote) => vote.agent);
       console.log(JSON.stringify({ text, act, confidence, takes_floor, votes: agents }));
-      history = [...history, utterance].map((turn, i) => ({ ...turn, act: tags[i] }));
+      history = [...history, utterance].map((turn, i) => ({ ...turn, act: tags[i], guessed: true }));
     }
     history = history.slice(-MAX_HISTORY);
   }

@@ -1,7 +1,7 @@
 import pytest
 
 import uptake
-from tests.conftest import toy_rows
+from tests.conftest import labelled_rows, toy_rows, write_rows
 from uptake.agents.learner import softmax
 from uptake.agents.neural.agent import Neural
 from uptake.bus.values import HISTORY, Hypothesis, Utterance
@@ -11,7 +11,7 @@ from uptake.recognition import catalogue
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
     """A tiny untrained BERT, so that the test downloads nothing."""
-    pytest.importorskip("torch")
+    pytest.importorskip("torch").set_num_threads(1)  # beside other tests, more threads only spin
     transformers = pytest.importorskip("transformers")
     transformers.set_seed(0)
     folder = tmp_path_factory.mktemp("encoder")
@@ -40,6 +40,21 @@ def test_it_learns_context_exports_and_can_be_taken_over(encoder, toy_corpus, tm
     for before, act in (("Is the door ready?", "agree"), ("The door is here.", "nod")):
         turns = [("", Utterance(before, "A")), ("", Utterance("yeah", "B"))]
         assert list(tagger.tag(turns))[-1].act == act
+
+
+@pytest.mark.parametrize("agent", ["compact", "neural"])
+def test_a_network_learns_the_turn_labels_that_a_corpus_has(agent, encoder, tmp_path):
+    corpus = uptake.Corpus(write_rows(tmp_path / "turns.jsonl", labelled_rows(60)))
+    neural = uptake.NeuralSettings(encoder, epochs=15, learning_rate=3e-3, twice=False)
+    compact = uptake.CompactSettings(teachers=0, channels=32)
+    uptake.train(corpus, tmp_path / "m", uptake.Settings((agent,), neural=neural, compact=compact))
+    said = ["Do you need a light?", "no thanks Open the door.", "Open the"]
+    turns = [("", Utterance(text, "AB"[place % 2])) for place, text in enumerate(said)]
+    asked, refused, begun = uptake.BatchTagger(tmp_path / "m").tag(turns)
+    assert (asked.answer, asked.answer_confidence, asked.finished) == (None, None, True)
+    assert (refused.answer, begun.finished, begun.takes_floor) == ("no", False, None)
+    assert [(each.text, each.act) for each in asked.segments] == [(said[0], "ask")]
+    assert [each.text for each in refused.segments] == ["no thanks", "Open the door."]
 
 
 def fresh():

@@ -28,7 +28,7 @@ def contents(path):
 
 
 def test_a_model_is_plain_files(toy_model):
-    assert {path.suffix for path in toy_model.rglob("*.*")} == {".json", ".npy"}
+    assert {path.suffix for path in toy_model.rglob("*.*")} == {".json", ".npy", ".npz"}
 
 
 @pytest.mark.parametrize("steps", [0, 1, 2])

@@ -1,0 +1,1 @@
+"""The compact agent: a small network that is trained and served in numpy."""
