@@ -5,25 +5,27 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
+from msgspec.structs import replace
 
 from uptake.agents import wording
-from uptake.agents.learner import Learner
+from uptake.agents.learner import Learner, softmax
 from uptake.agents.linear.weights import Weights
 from uptake.agents.model.lineup import Lineup
 from uptake.agents.model.model import Model
 from uptake.agents.model.registry import PARSER, REGISTRY
+from uptake.agents.network import NetworkLearner
 from uptake.agents.parser import fdg
 from uptake.agents.tbl.tagger import Cue, Tagger
 from uptake.agents.tree.nodes import Tree
 from uptake.bus.errors import ModelError
 from uptake.bus.events import StageFailed
 from uptake.bus.pipeline import Pipeline
-from uptake.bus.values import Decision, Utterance
+from uptake.bus.values import Decision, History, Utterance
 from uptake.recognition.batch import BatchTagger
 
 Section = tuple[str, list[str]]
 
-_STRONGEST = 5
+_STRONGEST, _MOST_WORDS = 5, 60
 
 
 def of_model(model: Model, agents: Sequence[str], limit: int | None) -> Iterator[Section]:
@@ -106,11 +108,16 @@ def of_decision(tagger: BatchTagger, turns: Sequence[Utterance]) -> Iterator[Sec
     for agent in tagger.agents:
         learner, view = model.learner(agent), outputs[REGISTRY[agent].after]
         act = learner.act(np.frombuffer(outputs[agent].scores, "<f4"))
-        yield f"{agent} says {act}", _reasons(learner, view[0].features)
+        yield f"{agent} says {act}", _reasons(learner, *view)
     yield f"The arbiter says {decision.act}", _weighing(model, tagger.agents, decision)
+    if decision.takes_floor is not None:
+        yield "The turn", _turn_decisions(decision)
 
 
-def _reasons(learner: Learner, features: Sequence[str]) -> list[str]:
+def _reasons(learner: Learner, utterance: Utterance, history: History) -> list[str]:
+    features = utterance.features
+    if isinstance(learner, NetworkLearner):
+        return _without_each(learner, utterance, history)
     if isinstance(learner, Tagger):
         present = set(features)
         fired = [
@@ -143,6 +150,21 @@ def _reasons(learner: Learner, features: Sequence[str]) -> list[str]:
     return []
 
 
+def _without_each(network: NetworkLearner, utterance: Utterance, history: History) -> list[str]:
+    """Show what a network's answer rests on, by leaving out each word, and then the history."""
+    words, whole = utterance.text.split(), replace(utterance, nbest=())
+    trials = {"the earlier turns": (whole, history[:0])} if history else {}
+    for place, word in enumerate(words[:_MOST_WORDS]):
+        rest = " ".join(words[:place] + words[place + 1 :])
+        trials[f'word {place + 1}, "{word}"'] = replace(whole, text=rest), history
+    table = network.score_turns([(whole, history), *trials.values()])[:, : len(network.acts)]
+    share, *without = softmax(table)[:, table[0].argmax()]
+    strongest = sorted(zip(without, trials, strict=True), key=lambda each: -abs(each[0] - share))
+    return [f"it gives that {share:.2f}, and this without:"] + [
+        f"{lower:6.2f}  {name}" for lower, name in strongest[:_STRONGEST]
+    ]
+
+
 def _weighing(model: Model, agents: Sequence[str], decision: Decision) -> list[str]:
     blend = model.pool.blend(vote.agent for vote in decision.votes)
     rows = [
@@ -161,6 +183,19 @@ def _weighing(model: Model, agents: Sequence[str], decision: Decision) -> list[s
         *unasked,
         f"pooled: {', '.join(f'{act} {share:.2f}' for act, share in likeliest)}",
         f"candidates: {', '.join(decision.candidates)}; reason: {decision.reason}",
+    ]
+
+
+def _turn_decisions(decision: Decision) -> list[str]:
+    shown = {
+        "answer": (decision.answer, decision.answer_confidence),
+        "finished": (decision.finished, decision.finished_probability),
+        "takes the floor": (decision.takes_floor, decision.floor_probability),
+        "expects a reply": (decision.expects_reply, decision.reply_probability),
+    }
+    return [
+        *(f"{name}: {value} ({p:.2f})" for name, (value, p) in shown.items() if p is not None),
+        *(f'segment "{s.text}": {s.act} ({s.confidence:.2f})' for s in decision.segments or ()),
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from uptake.agents.training.settings import NeuralSettings, Settings, TblSettings
+from uptake.agents.training.settings import CompactSettings, NeuralSettings, Settings, TblSettings
 from uptake.cli import options, screen
 
 _TBL, _NEURAL, _USUAL = TblSettings(), NeuralSettings(), Settings()
@@ -22,6 +22,10 @@ def _tbl(text: str) -> Any:
 
 def _black(text: str) -> Any:
     return _option("Naive Bayes and the tree (Black et al.)", text)
+
+
+def _compact(text: str) -> Any:
+    return _option("The compact agent", text)
 
 
 def _neural(text: str) -> Any:
@@ -52,6 +56,9 @@ def train(
     hierarchy: Hierarchy = None,
     parser: options.Parser = None,
     seed: Seed = 0,
+    coverage: Annotated[
+        float, typer.Option(help="How often the candidates are to hold the true act.")
+    ] = _USUAL.coverage,
     spoken: options.Spoken = False,
     asr: options.Asr = False,
     act_column: options.ActColumn = 1,
@@ -71,6 +78,10 @@ def train(
     features: Features = _USUAL.features,
     history: History = None,
     top: Top = None,
+    compact_epochs: Annotated[int | None, _compact("Passes over the corpus.")] = None,
+    teachers: Annotated[
+        int | None, _compact("Networks trained first, for it to learn from.")
+    ] = None,
     encoder: Annotated[str | None, _neural("A Hugging Face model's name or folder.")] = None,
     epochs: Annotated[int, _neural("Passes over the corpus.")] = _NEURAL.epochs,
     neural_from: Annotated[
@@ -105,6 +116,8 @@ def train(
             max_rules=max_rules,
         ),
         neural=NeuralSettings(encoder=encoder, epochs=epochs),
+        compact=CompactSettings(epochs=compact_epochs, teachers=teachers),
+        coverage=coverage,
     )
     source = Corpus(corpus, spoken, asr, act_column)
     with screen.progress() as steps:
@@ -112,6 +125,10 @@ def train(
     console = screen.console()
     rows = [(agent, screen.percent(score)) for agent, score in manifest.scores.items()]
     console.print(screen.table(["agent", "accuracy on val"], rows))
+    for agent in manifest.spare:
+        console.print(f"{agent} adds too little here, and takes part only when you name it.")
+    if left_out := [agent for agent in settings.agents if agent not in manifest.agents]:
+        console.print(f"{' and '.join(left_out)} need a parser for this language: give --parser.")
     console.print(screen.printable(f"Wrote {out}, with {len(manifest.acts.leaves)} acts."))
 
 

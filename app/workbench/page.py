@@ -8,6 +8,7 @@ from nicegui import run, ui
 
 from uptake.agents.arbiter.arbiter import POLICIES
 from uptake.agents.training.examples import Progress
+from uptake.agents.training.settings import Settings
 from uptake.bus.errors import UptakeError
 from uptake.evaluation.report import Report
 from uptake.recognition.catalogue import bundled
@@ -17,7 +18,7 @@ from uptake.workbench.session import Workbench, presets
 T = TypeVar("T")
 
 _DEADLINES = (0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100)
-_AGENTS = ["tbl", "linear", "bayes", "tree"]
+_AGENTS = list(Settings().agents)
 _CODE = "font: 12px monospace; white-space: pre"
 _FIELD = "outlined dense"
 
