@@ -59,10 +59,11 @@ def by_peer(name: str, corpus: uptake.Corpus, test: Dialogues) -> Result:
 
 
 def by_lineup(path: Path, test: Dialogues) -> Result:
-    """Score each agent alone, all of them pooled, and the pool without each, with no deadline."""
+    """Score each agent alone, and some line-ups pooled, with no deadline."""
     opened = catalogue.find(path)
     events: list[Event] = []
-    tagger = uptake.BatchTagger(opened, policy="all", on_event=events.append)
+    agents = opened.manifest.agents
+    tagger = uptake.BatchTagger(opened, agents=agents, policy="all", on_event=events.append)
     scorer, everyone = Scorer(opened.acts, test), tagger.agents
     scores = {a: np.full((scorer.count, len(opened.acts.leaves)), np.nan, "<f4") for a in everyone}
     named = numbered(test)
@@ -72,17 +73,23 @@ def by_lineup(path: Path, test: Dialogues) -> Result:
         votes = [e.vote.scores for e in events if isinstance(e, Voted) and e.agent == agent]
         scores[agent][voted_on] = [np.frombuffer(each, "<f4") for each in votes]
 
+    def pool(*agents: str) -> np.ndarray:
+        return scorer.right(comparison.pooled(opened.pool, scores, agents))
+
     def accuracy(*agents: str) -> str:
-        return points(scorer.right(comparison.pooled(opened.pool, scores, agents)))
+        return points(pool(*agents))
 
     return {
         **{f"{agent} alone": accuracy(agent) for agent in everyone},
         "tbl and linear": accuracy("tbl", "linear"),
+        "tbl and compact": accuracy("tbl", "compact"),
+        "tbl, linear and compact": accuracy("tbl", "linear", "compact"),
         "tbl, bayes and tree": accuracy("tbl", "bayes", "tree"),
         "all five": accuracy(*everyone),
-        **{
-            f"all but {agent}": accuracy(*(a for a in everyone if a != agent)) for agent in everyone
-        },
+        "bayes and tree add": paired(
+            pool(*everyone), pool("tbl", "linear", "compact"), scorer.dialogue
+        ),
+        "Is linear spare?": "yes" if opened.manifest.spare else "no",
     }
 
 

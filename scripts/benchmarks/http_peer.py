@@ -13,7 +13,7 @@ from uptake.recognition.engine import Call, Engine
 from uptake.recognition.transport import DirectTransport
 
 app = FastAPI()
-engine = Engine(Lineup(catalogue.find("conversation"), ["tbl", "linear"]), Reporter(), clock=float)
+engine = Engine(Lineup(catalogue.find("conversation"), ["tbl", "compact"]), Reporter(), clock=float)
 transport = DirectTransport(engine.inline)
 gc.freeze()
 

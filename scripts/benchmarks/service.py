@@ -191,7 +191,7 @@ def rates(data: Path) -> Iterator[list[object]]:
                     break
                 time.sleep(0.1)
             http = highest(Http(port, requests), 1500)
-        with serving("--agents", "tbl,linear") as (address, _):
+        with serving("--agents", "tbl,compact") as (address, _):
             bus = highest(Bus(address, requests), 10_000)
         yield [name, f"{bus:,.0f}", f"{http:,.0f}", f"{bus / http:.1f}"]
 

@@ -26,7 +26,7 @@ from uptake.agents.parser.pipeline import Parser
 from uptake.agents.training.examples import turns
 from uptake.evaluation.report import Run
 
-FAST, PAPERS = ["tbl", "linear"], ["tbl", "bayes", "tree"]
+FAST, PAPERS = ["tbl", "compact"], ["tbl", "bayes", "tree"]
 FAULTS = [f"{Path('tests/faulty.py').resolve()}:{name}" for name in ("hung", "spinning")]
 UPTAKE = Path(sys.executable).with_name("uptake")
 
@@ -57,7 +57,7 @@ def overhead(data: Path, test: Dialogues) -> Rows:
             uptake.Recognizer(placement=place, agents=agents) as recognizer,
         ):
             # Emptied so that each placement meets the text for the first time.
-            recognizer.model.features.forget()
+            recognizer.forget()
             for dialogue in test:
                 times["bare ipc round trip"] += [timed(ask, turn.text)[0] for turn in dialogue]
                 recognizer.settle()
@@ -143,7 +143,7 @@ def policies(data: Path, test: Dialogues) -> Rows:
     """Compare the policies on the SwDA model at 20 ms, and then time DistilBERT."""
     for policy in ("cascade", "all", "most-confident", "first"):
         with uptake.Recognizer(tasks.model(data, "swda"), policy=policy) as live:
-            live.model.features.forget()
+            live.forget()
             before = cpu_seconds(live)
             run = Run(live, test, 20)
             cpu = 1000 * (cpu_seconds(live) - before) / len(run.decisions)
@@ -181,15 +181,30 @@ def batch(data: Path, test: Dialogues) -> Rows:
     """Tag meetings that neither SwDA model has seen, in Python on one core."""
     corpus, meetings = uptake.Corpus(data / "swda"), uptake.Corpus(data / "mrda").split("test")
     peer = peers.fasttext_peer(corpus.split("train"), corpus.split("val"), epochs=[3])
-    tagger = uptake.BatchTagger(tasks.model(data, "swda"), agents=FAST)
     named = [(str(n), turn) for n, meeting in enumerate(meetings) for turn in meeting]
-    runs = {
-        "fastText with context": lambda: sum(1 for turn in turns(meetings) if peer(*turn)),
-        "Uptake, fast agents": lambda: sum(1 for _ in tagger.tag(named)),
-    }
-    times = np.median([[timed(run)[0] for run in runs.values()] for _ in range(3)], 0)
+    runs = {"fastText with context": lambda: sum(1 for turn in turns(meetings) if peer(*turn))}
+    for agents in ("compact", "tbl,compact", "tbl,linear", "tbl,linear,compact"):
+        tagger = uptake.BatchTagger(tasks.model(data, "swda"), agents=agents)
+        runs[f"`{agents}`"] = lambda tagger=tagger: sum(1 for _ in tagger.tag(named))
+    times = np.median([[timed(run)[0] for run in runs.values()] for _ in range(5)], 0)
     for name, ms in zip(runs, times, strict=True):
         yield [name, f"{1000 * len(named) / ms:,.0f}", f"{times[0] / ms:.2f}"]
+
+
+def large_file(data: Path, test: Dialogues) -> Rows:
+    """Time `uptake tag` from launch to exit on all of MRDA and AMI, beside BatchTagger alone."""
+    said = [
+        t for name in ("mrda", "ami") for d in uptake.Corpus(data / name).split("all") for t in d
+    ]
+    lines, model = [f"{turn.speaker}: {turn.text}" for turn in said], tasks.model(data, "swda")
+    tagger, named = uptake.BatchTagger(model, agents="compact"), [("", turn) for turn in said]
+    runs = {
+        "`BatchTagger`": lambda: timed(lambda: sum(1 for _ in tagger.tag(named)))[0] / 1000,
+        "`uptake tag`": lambda: launch(["tag", f"--model={model}", "--agents=compact"], lines)[0],
+    }
+    times = np.median([[run() for run in runs.values()] for _ in range(3)], 0)
+    for name, seconds in zip(runs, times, strict=True):
+        yield [name, f"{len(said) / seconds:,.0f}", f"{seconds / times[0]:.2f}"]
 
 
 def launch(arguments: Sequence[str], lines: Sequence[str]) -> tuple[float, int]:
@@ -210,7 +225,7 @@ def commands(data: Path, test: Dialogues) -> Rows:
     lines = [
         f"{t.speaker}: {t.text}" for d in uptake.Corpus(data / "swda").split("train") for t in d
     ]
-    fast = ["tag", "--agents", "tbl,linear"]
+    fast = ["tag", "--agents", "tbl,compact"]
     cases = [(["--help"], []), (fast, lines[1:2]), (["tag", "--policy", "all"], lines[1:2])]
     cases += [(["tag", "--deadline", "20"], lines[1:2]), (fast, lines[:19_000]), (fast, lines)]
     cases += [(["mail"], ["read the first one"]), (["simulate"], []), (["demo"], [])]
@@ -226,6 +241,7 @@ PARTS = {
     "policies": (policies, ["", "Accuracy", "On time", "Median ms", "p99 ms", "CPU ms"]),
     "parsing": (parsing, ["", "Median ms", "Times Uptake's"]),
     "batch": (batch, ["", "Utterances a second", "Share of fastText's rate"]),
+    "large-file": (large_file, ["", "Utterances a second", "Times as long"]),
     "commands": (commands, ["", "Lines", "Seconds", "Peak MB"]),
 }
 

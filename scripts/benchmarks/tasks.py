@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated
 
 import typer
@@ -36,30 +37,22 @@ TASKS = {
 }
 
 
-def model(data: Path, name: str, neural_from: Path | None = None) -> Path:
+def model(data: Path, name: str) -> Path:
     """Give a task's model, trained with the default settings unless it is in runs/ already."""
     out = RUNS / "models" / name
     if not (out / "manifest.json").exists():
-        settings = uptake.Settings(agents=(*uptake.Settings().agents, "neural"))
+        start = perf_counter()
         with screen.progress() as steps:
-            donor = neural_from and neural_from / name
-            manifest = uptake.train(
-                TASKS[name].corpus(data), out, settings, neural_from=donor, steps=steps
-            )
-        typer.echo(f"{name}, on val: {manifest.scores}", err=True)
+            manifest = uptake.train(TASKS[name].corpus(data), out, steps=steps)
+        seconds = perf_counter() - start
+        typer.echo(f"{name} took {seconds:.0f} s, and on val: {manifest.scores}", err=True)
     return out
 
 
-def main(
-    data: Path,
-    names: Annotated[list[str] | None, typer.Argument()] = None,
-    neural_from: Annotated[
-        Path | None, typer.Option(help="A folder with a model for each task, trained on a GPU.")
-    ] = None,
-) -> None:
+def main(data: Path, names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Train the models that are missing."""
     for name in names or TASKS:
-        model(data, name, neural_from)
+        model(data, name)
 
 
 if __name__ == "__main__":
