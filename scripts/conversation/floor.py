@@ -1,7 +1,7 @@
 """Score `takes_floor` beside its usual rivals: python -m scripts.conversation.floor DATA."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 import uptake
 from scripts import report
 from scripts.benchmarks.peers import with_context
+from scripts.conversation.judging import Judge, exchange, judge
 from uptake.agents.learner import Dialogues
 from uptake.agents.text import spoken
 from uptake.agents.training.examples import turns
@@ -42,55 +43,44 @@ def rivals(train: Dialogues, scored: list[tuple[Utterance, History]]) -> dict[st
     }
 
 
-def errors(data: Path, split: str) -> Iterator[list[str]]:
-    """Yield each method's errors on SwDA without case or punctuation."""
+def missed(texts: Iterable[str], decide: Judge) -> list[str]:
+    """List the requests, said over the system's speech, that don't take the floor."""
+    calls = [exchange([SPEECH], text, system_speaking=True) for text in texts]
+    decided = zip(calls, decide(calls), strict=True)
+    return [call[-1].text for call, decision in decided if not (decision and decision.takes_floor)]
+
+
+def stops() -> list[str]:
+    """Read the model-written requests, which no model is trained on."""
+    lines = Path(__file__).with_name("stops.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def main(
+    data: Path, model: str = "conversation", split: str = "test", ways: str = "1 ms;20 ms"
+) -> None:
+    """Print the errors on SwDA as spoken, and the requests to stop that are missed."""
     corpus = uptake.Corpus(data / "swda", spoken=True)
     dialogues = corpus.split(split)
     kept = np.array([counts(*turn) for turn in turns(dialogues)])
     scored = [turn for turn in turns(dialogues) if counts(*turn)]
     truth = np.array([turn.act not in NODS for turn, _ in scored])
-    answers = rivals(corpus.split("train"), scored)
-    named = [(str(number), turn) for number, each in enumerate(dialogues) for turn in each]
-    for name, agents in (("Uptake, fast agents", ["tbl", "linear"]), ("Uptake", None)):
-        decisions = uptake.BatchTagger(agents=agents).tag(named)
-        answers[name] = np.array([decision.takes_floor for decision in decisions])[kept]
-    for name, said in answers.items():
-        yield [name, *map(report.points, (said != truth, ~said[truth], said[~truth]))]
-
-
-def missed(texts: Iterable[str], agents: list[str] | None = None) -> list[str]:
-    """List the requests, said over the system's speech, that don't take the floor."""
-    tagger, context = (
-        uptake.BatchTagger(agents=agents),
-        Utterance(SPEECH, "system", "statement", True),
-    )
-    return [
-        text
-        for text in texts
-        if not list(tagger.tag([("", context), ("", Utterance(text, "user"))]))[-1].takes_floor
-    ]
-
-
-def stops() -> list[str]:
-    """Read the model-written requests."""
-    lines = Path(__file__).with_name("stops.txt").read_text("utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
-
-
-def main(data: Path, split: str = "test") -> None:
-    """Print the tables."""
-    headers = ["Errors, %", "All", "Turns taken for nods", "Nods taken for turns"]
-    report.table(f"SwDA {split}", headers, errors(data, split))
+    answers, stopping = rivals(corpus.split("train"), scored), []
     clinc = json.loads((data / "clinc150" / "data.json").read_text("utf-8"))["val"]
-    sets = {
-        "Model-written": stops(),
-        "CLINC150 val, cancel": [spoken(t) for t, i in clinc if i == "cancel"],
-    }
-    rows = [
-        [name, len(texts), missed(texts), missed(texts, ["tbl", "linear"])]
-        for name, texts in sets.items()
-    ]
-    report.table("Stop and wait", ["", "Requests", "Missed", "Missed by the fast agents"], rows)
+    cancels = [spoken(text) for text, intent in clinc if intent == "cancel"]
+    for way in ways.split(";"):
+        with judge(model, way) as decide:
+            said = np.array([d.takes_floor if d else None for d in decide(dialogues)])[kept]
+            answers[f"Uptake, {way}"] = np.where(said == truth, truth, ~truth)  # late is wrong
+            for name, texts in (("Model-written", stops()), ("CLINC150 val, cancel", cancels)):
+                stopping.append([f"{name}, {way}", len(texts), missed(texts, decide)])
+    headers = ["Errors, %", "All", "Turns taken for nods", "Nods taken for turns"]
+    rows = (
+        [name, *map(report.points, (said != truth, ~said[truth], said[~truth]))]
+        for name, said in answers.items()
+    )
+    report.table(f"SwDA {split}", headers, rows)
+    report.table("Stop and wait", ["", "Requests", "Missed"], stopping)
 
 
 if __name__ == "__main__":

@@ -4,55 +4,71 @@ import tempfile
 from pathlib import Path
 
 import typer
+from msgspec.structs import replace
 
 import uptake
-from scripts.conversation.mixing import Mixer
+from scripts.conversation.mixing import Mixer, Shares
 from uptake.agents.model.storage import Source
 from uptake.cli import screen
 from uptake.corpora import transcripts
 
 DATA = [
+    Source("Schema-Guided Dialogue", "Rastogi et al. 2020, Google", "CC BY-SA 4.0"),
+    Source("Circa", "Louis, Roth and Radlinski 2020, Google", "CC BY-SA 4.0"),
+    Source("AMI Meeting Corpus", "Carletta et al. 2005", "CC BY 4.0"),
     Source("ICSI MRDA", "Shriberg, Dhillon, Bhagat, Ang and Carvey 2004", "CC BY 4.0"),
     Source("CLINC150", "Larson et al. 2019", "CC BY 3.0"),
-    Source("MASSIVE, English", "FitzGerald et al. 2022, Amazon; from SLURP", "CC BY 4.0"),
+    Source("MASSIVE", "FitzGerald et al. 2022, Amazon; from SLURP", "CC BY 4.0"),
     Source("MultiDoGO", "Peskov et al. 2019, Amazon", "CDLA-Permissive"),
-    Source("Generated prompts, replies and contexts", "model-written patterns", "MIT"),
+    Source("Generated prompts and replies", "model-written", "MIT"),
 ]
-AGENTS = "tbl,linear,bayes,tree,neural,tbl-offline"
+LICENCE = "CC BY-SA 4.0; the networks derive from all-MiniLM-L6-v2, Apache-2.0"
+SETTINGS = uptake.Settings(
+    agents=("tbl", "linear", "compact", "bayes", "tree", "neural", "tbl-offline"),
+    hierarchy="conversation",
+    coverage=0.98,  # an application would rather ask back than act on the wrong one
+    max_features=20_000,  # this and the next keep the model within its size
+    compact=uptake.CompactSettings(
+        epochs=6, teachers=0, distil=False, channels=256, max_words=3000
+    ),
+    neural=uptake.NeuralSettings(epochs=1, learning_rate=1.5e-4, twice=False),
+)
+# The neural agent makes one pass, in which the sources that teach it most come round more often.
+NEURAL = Shares(mrda=1.0, ami=0.9, sgd=0.6, answers=2.5, circa=3.0, generated=160_000)
+OTHERS = Shares(mrda=1.0, ami=0.8, sgd=0.8, answers=1.5, circa=1.0, generated=130_000)
+CALIBRATION = Shares(mrda=0.4, ami=0.4, sgd=1.0, answers=0.0, circa=1.0, generated=0)
 
 
-def write_corpus(data: Path, folder: Path) -> None:
-    """Write train and val, from the sources' train and development parts."""
-    for seed, (split, copies, turns) in enumerate((("train", 2, 90_000), ("val", 1, 9_000))):
+def corpus(data: Path, folder: Path, shares: Shares, seed: int) -> uptake.Corpus:
+    """Write a mix as a corpus."""
+    folder.mkdir()
+    for split, amounts in (("train", shares), ("val", CALIBRATION)):
         with (folder / f"{split}.jsonl").open("wb") as file:
-            for number, dialogue in enumerate(Mixer(data, split, seed).dialogues(copies, turns)):
+            for number, dialogue in enumerate(Mixer(data, split, seed).dialogues(amounts)):
                 file.writelines(transcripts.line(str(number), turn) for turn in dialogue)
+    return uptake.Corpus(folder)
 
 
 def main(
-    data: Path,
-    out: Path = Path("app/models/conversation"),
-    agents: str = AGENTS,
-    neural_from: Path | None = None,
-    encoder: str | None = None,
+    data: Path, out: Path = Path("app/models/conversation"), neural_from: Path | None = None
 ) -> None:
-    """Mix the corpora in DATA and train. The neural agent takes hours without a GPU."""
-    settings = uptake.Settings(
-        agents=tuple(agents.split(",")),
-        hierarchy="conversation",
-        max_features=26_000,  # to stay within 25 MB
-        neural=uptake.NeuralSettings(encoder=encoder, epochs=3),
-    )
-    with tempfile.TemporaryDirectory() as folder, screen.progress() as steps:
-        write_corpus(data, Path(folder))
+    """Mix the corpora in DATA and train. With --neural-from, that model's neural agent is kept."""
+    with tempfile.TemporaryDirectory() as name, screen.progress() as steps:
+        folder = Path(name)
+        if not neural_from:
+            mix, alone = (
+                corpus(data, folder / "neural", NEURAL, 1),
+                replace(SETTINGS, agents=("neural",)),
+            )
+            uptake.train(mix, neural_from := folder / "model", alone, steps=steps)
         manifest = uptake.train(
-            uptake.Corpus(Path(folder)),
+            corpus(data, folder / "others", OTHERS, 0),
             out,
-            settings,
+            SETTINGS,
             neural_from=neural_from,
             steps=steps,
             data=DATA,
-            licence="CC BY 4.0; the neural agent derives from all-MiniLM-L6-v2, Apache-2.0",
+            licence=LICENCE,
         )
     typer.echo(manifest.scores)
 

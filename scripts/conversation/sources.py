@@ -1,4 +1,4 @@
-"""Read the public corpora, and relabel them with the conversation acts."""
+"""The rules that relabel the public corpora with the conversation acts, and the lone requests."""
 
 import json
 import re
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from uptake.agents.text import spoken
-from uptake.bus.values import Utterance
 
 HERE = Path(__file__).parent
 
@@ -38,18 +37,6 @@ class Mapping:
         return ""
 
 
-def meetings(data: Path, split: str) -> Iterator[list[Utterance]]:
-    """Yield MRDA's meetings."""
-    mapping = Mapping("mrda")
-    for path in sorted((data / "mrda" / split).glob("*.txt")):
-        meeting: list[Utterance] = []
-        for line in path.read_text("utf-8").splitlines():
-            speaker, text, *labels = line.split("|")
-            after = meeting[-1].act if meeting and meeting[-1].speaker != speaker else ""
-            meeting.append(Utterance(text, speaker, mapping.act(" ".join(labels), text, after)))
-        yield meeting
-
-
 def requests(data: Path, split: str) -> dict[str, list[str]]:
     """Gather the distinct utterances of CLINC150, MASSIVE and MultiDoGO, by act."""
     mapping, pools = Mapping("intents"), defaultdict(list)
@@ -57,6 +44,13 @@ def requests(data: Path, split: str) -> dict[str, list[str]]:
         if spoken(text) and (act := mapping.act(intent, text)):
             pools[act].append(text)
     return pools
+
+
+def foreign_requests(data: Path) -> list[str]:
+    """Gather MASSIVE's short Finnish and Swedish training utterances."""
+    files = (data / "massive" / f"{locale}.jsonl" for locale in ("fi-FI", "sv-SE"))
+    rows = (json.loads(line) for file in files for line in file.read_text("utf-8").splitlines())
+    return [row["utt"] for row in rows if row["partition"] == "train" and len(row["utt"]) < 30]
 
 
 def _intents(data: Path, split: str) -> Iterator[tuple[str, str]]:
