@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,9 @@ from uptake.agents.learner import Array, Learner, Scores, Turns
 from uptake.bus.values import HISTORY, OUTPUT_VALUES, History, Part, RawVote, Utterance
 
 _words = re.compile(r"\S+").finditer
-# The log odds of 0.3. A cut that is missed hides an act, and a spare one does little harm.
-_CUT_ABOVE = -0.85
+
+CUT_ABOVE = -0.85
+"""The log odds of 0.3. A cut that is missed hides an act, and a spare one does little harm."""
 
 
 class NetworkLearner(Learner):
@@ -29,8 +31,11 @@ class NetworkLearner(Learner):
         """Score the acts, and then any further outputs, with a row for each utterance."""
 
     @abstractmethod
-    def score_cuts(self, text: str) -> Array | None:
-        """Give the log odds that a segment starts at each word but the first, if it can tell."""
+    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
+        """List for each text the later words, counted from 0, at which a segment starts.
+
+        Those are the ones whose log odds are above CUT_ABOVE. A text that it can't cut gives None.
+        """
 
     def scores(self, utterance: Utterance, history: History) -> Scores:
         """Score the acts."""
@@ -43,7 +48,11 @@ class NetworkLearner(Learner):
 
     def many(self, turns: Turns) -> list[RawVote]:
         """Vote on many utterances at once."""
-        segments = [self._segments(*turn) for turn in turns] if self.cuts_turns else []
+        cuts = self.find_cuts([utterance.text for utterance, _ in turns]) if self.cuts_turns else []
+        segments = [
+            None if each is None else _segments(each, *turn) if each else ()
+            for each, turn in zip(cuts, turns, strict=False)
+        ]
         table = self.score_turns([*turns, *(part for each in segments for part in each or ())])
         rows, size = list(map(np.ndarray.tobytes, table)), len(self.acts) * table.itemsize
         if not segments and table.shape[1] == len(self.acts):
@@ -66,23 +75,17 @@ class NetworkLearner(Learner):
         ):
             raise ValueError(f"its {table.shape[1]} scores don't fit {len(self.acts)} acts")
 
-    def _segments(self, utterance: Utterance, history: History) -> Turns | None:
-        """Cut a turn, and give each segment with its history. A turn of one gives none."""
-        text = utterance.text
-        if len(text.split(None, 1)) < 2:
-            return []
-        if (odds := self.score_cuts(text)) is None:
-            return None
-        if not (cuts := np.flatnonzero(odds > _CUT_ABOVE).tolist()):
-            return []
-        starts = [word.start() for word in _words(text)]
-        if not utterance.speaker:  # name the two who alternate, or the segments would do so too
-            named = enumerate((*history, utterance), -len(history))
-            *earlier, utterance = (replace(turn, speaker="ab"[back % 2]) for back, turn in named)
-            history = tuple(earlier)
-        parts = []
-        for start, end in pairwise([0, *(starts[cut + 1] for cut in cuts), len(text)]):
-            part = replace(utterance, text=text[start:end].strip(), nbest=())
-            parts.append((part, history))
-            history = (*history[1 - HISTORY :], part)
-        return parts
+
+def _segments(cuts: list[int], utterance: Utterance, history: History) -> Turns:
+    """Cut a turn before these words, and give each segment with its history."""
+    text = utterance.text
+    starts = [word.start() for word in _words(text)]
+    if not utterance.speaker:  # name the two who alternate, or the segments would do so too
+        named = enumerate((*history, utterance), -len(history))
+        *earlier, utterance = (replace(turn, speaker="ab"[back % 2]) for back, turn in named)
+        history = tuple(earlier)
+    parts = []
+    for start, end in pairwise([0, *(starts[cut] for cut in cuts), len(text)]):
+        parts.append((part := replace(utterance, text=text[start:end].strip(), nbest=()), history))
+        history = (*history[1 - HISTORY :], part)
+    return parts

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from itertools import pairwise
 
 from uptake.agents.learner import shares
@@ -55,10 +56,15 @@ def echo(utterance: Utterance, history: History) -> int:
     """
     speaker = utterance.speaker
     last = next((t for t in reversed(history) if not speaker or t.speaker != speaker), None)
-    if last is None or not (said := words(utterance.text)):
+    if last is None:
         return 0
-    if len(said) == 1:
-        return int(said[0] in words(last.text))
-    pairs = set(pairwise(said))
-    repeated = len(pairs.intersection(pairwise(words(last.text))))
+    (said, pairs), (heard, earlier) = _wording(utterance.text), _wording(last.text)
+    if not pairs:
+        return int(not said.isdisjoint(heard))
+    repeated = len(pairs & earlier)
     return min((repeated + 1) // 2, ECHOES - 1) if 3 * repeated >= 2 * len(pairs) else 0
+
+
+@lru_cache(512)
+def _wording(text: str) -> tuple[frozenset[str], frozenset[tuple[str, str]]]:
+    return frozenset(said := words(text)), frozenset(pairwise(said))

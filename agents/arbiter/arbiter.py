@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from uptake.agents.arbiter.decider import Decider
+from uptake.agents.arbiter.outputs import OutputPool
 from uptake.agents.arbiter.pool import Belief, Blend, Pool
 from uptake.agents.arbiter.turn_taking import TurnTaking
 from uptake.bus.errors import unknown
@@ -41,7 +42,8 @@ class Arbiter:
         self.fast, self.slow, self.fallback = tuple(fast), slow, tuple(fallback)
         self.size = len(fast) + len(slow)
         self._uncalibrated = [agent for agent in slow if agent not in pool.agents]
-        self.decider = Decider(acts, pool, turn_taking)
+        self.outputs = OutputPool(pool)
+        self.decider = Decider(acts, pool, self.outputs.learned, turn_taking)
         self.only_uncalibrated = not fast and len(self._uncalibrated) == len(slow)
 
     def worth_asking(
@@ -91,5 +93,4 @@ class Arbiter:
             seen.add(asked)
             blend = self.pool.blend(asked.difference(failed))
             stack += map(asked.union, self.next_steps(blend, asked).values())
-        givers = self.pool.outputs.agents if self.pool.outputs else frozenset()
-        return set().union(*seen, givers.intersection(self.slow))
+        return set().union(*seen, self.outputs.agents.intersection(self.slow))

@@ -1,10 +1,9 @@
 """Write a Decision from what the votes add up to."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
+from uptake.agents.arbiter.outputs import COLUMNS
 from uptake.agents.arbiter.pool import DOUBT, Belief, Pool
 from uptake.agents.arbiter.turn_taking import TurnTaking
 from uptake.bus.values import (
@@ -23,29 +22,33 @@ Counted = Mapping[str, tuple[RawVote, float]]
 """The votes that came in time, each with its milliseconds."""
 
 _ANSWERS = (None, *OUTPUTS["answer"][1:])
+_NOTHING = [float(place == 0) for values in OUTPUTS.values() for place in range(len(values))]
+_FINISHED, _FLOOR, _REPLY = (
+    COLUMNS[name].stop - 1 for name in ("finished", "takes_floor", "expects_reply")
+)
 
 
 class Decider:
-    """Writes the decisions of one model, with the turn decisions that the model can make."""
+    """Writes the decisions of one model, with the turn decisions that the model can make.
 
-    def __init__(self, acts: Acts, pool: Pool, turn_taking: TurnTaking | None) -> None:
-        self._acts, self._pool, self._turn_taking = acts, pool, turn_taking
+    Those are the outputs that it has `learned`, and what `turn_taking` can work out from the acts.
+    """
+
+    def __init__(
+        self, acts: Acts, pool: Pool, learned: Collection[str], turn_taking: TurnTaking | None
+    ) -> None:
+        self._acts, self._pool, self._learned = acts, pool, learned
+        self._turn_taking = turn_taking
+        self._learned_both = {"takes_floor", "expects_reply"} <= {*learned}
 
     def given(self, act: str) -> Decision:
         """Write the decision on a turn whose act is given. It has no turn decisions."""
-        acts = self._acts
-        odds = [float(leaf == act) for leaf in acts.leaves]
-        return Decision(
-            act, 1.0, (act,), None, "given", (), (), 0.0, {}, odds, acts.leaves, acts.branches
-        )
+        return self._certain(act, "given")
 
     def silent(self, thresholds: Thresholds) -> Decision:
         """Write the decision on a turn with no words, which does nothing and isn't finished."""
-        learned = self._pool.outputs.pools if self._pool.outputs else {}
-        names = {*learned, *(("takes_floor", "expects_reply") if self._turn_taking else ())}
-        nothing = {name: [1.0] + [0.0] * (len(OUTPUTS[name]) - 1) for name in names}
-        fields = _turn_fields(nothing, thresholds) | {"segments": () if learned else None}
-        return replace(self.given("unclear"), reason="empty", **fields)
+        fields = self._turn_fields(_NOTHING, (0.0, 0.0) if self._turn_taking else None, thresholds)
+        return self._certain("unclear", "empty", *fields, () if self._learned else None)
 
     def decide(
         self,
@@ -91,7 +94,16 @@ class Decider:
                 least = min(least, sorted(odds)[-2])
             likely = sorted([(-o, a) for o, a in zip(odds, leaves, strict=True) if o >= least])
             candidates = tuple([each for _, each in likely]) or candidates
-        decision = Decision(
+        turn: tuple[Any, ...] = ()
+        if belief.outputs or self._turn_taking or cutter:
+            shares, derived = belief.outputs.probabilities if belief.outputs else [], None
+            if self._turn_taking and not (shares and self._learned_both):
+                derived = self._turn_taking.probabilities(odds, total, utterance, history)
+            segments = cutter and self._segments(cutter, counted[cutter][0])
+            if cutter and not segments:
+                segments = (Segment(utterance.text.strip(), act, confidence),)
+            turn = (*self._turn_fields(shares, derived, thresholds), segments)
+        return Decision(
             act,
             confidence,
             candidates,
@@ -104,19 +116,40 @@ class Decider:
             odds,
             leaves,
             self._acts.branches,
+            *turn,
         )
-        if not (belief.outputs or self._turn_taking or cutter):
-            return decision
-        outputs = belief.outputs.probabilities if belief.outputs else {}
-        if self._turn_taking and not ("takes_floor" in outputs and "expects_reply" in outputs):
-            floor, reply = self._turn_taking.probabilities(odds, total, utterance, history)
-            derived = {"takes_floor": [1 - floor, floor], "expects_reply": [1 - reply, reply]}
-            outputs = derived | outputs
-        fields = _turn_fields(outputs, thresholds)
-        if cutter:
-            whole = Segment(utterance.text.strip(), act, confidence)
-            fields["segments"] = self._segments(cutter, counted[cutter][0]) or (whole,)
-        return replace(decision, **fields)
+
+    def _certain(self, act: str, reason: str, *turn: Any) -> Decision:
+        acts = self._acts
+        odds = [float(leaf == act) for leaf in acts.leaves]
+        return Decision(
+            act, 1.0, (act,), None, reason, (), (), 0.0, {}, odds, acts.leaves, acts.branches, *turn
+        )
+
+    def _turn_fields(
+        self, shares: list[float], derived: tuple[float, float] | None, thresholds: Thresholds
+    ) -> tuple[Any, ...]:
+        """Give a Decision's fields from `takes_floor` to `finished_probability`."""
+        learned = self._learned if shares else ()
+        floor, reply = derived or (None, None)
+        floor = shares[_FLOOR] if "takes_floor" in learned else floor
+        reply = shares[_REPLY] if "expects_reply" in learned else reply
+        finished = shares[_FINISHED] if "finished" in learned else None
+        answer = confidence = None
+        if "answer" in learned:
+            best = max(own := shares[COLUMNS["answer"]])
+            if answer := _ANSWERS[own.index(best)]:
+                confidence = best
+        return (
+            None if floor is None else floor >= thresholds.floor,
+            None if reply is None else reply >= thresholds.reply,
+            floor,
+            reply,
+            answer,
+            confidence,
+            None if finished is None else finished >= 0.5,
+            finished,
+        )
 
     def _segments(self, agent: str, vote: RawVote) -> tuple[Segment, ...]:
         segments = []
@@ -125,18 +158,3 @@ class Decider:
             act = self._acts.leaves[belief.best[0]]
             segments.append(Segment(part.text, act, belief.confidences[0]))
         return tuple(segments)
-
-
-def _turn_fields(outputs: Mapping[str, list[float]], thresholds: Thresholds) -> dict[str, Any]:
-    """Turn the probabilities of the further outputs into a Decision's fields."""
-    fields: dict[str, Any] = {}
-    if floor := outputs.get("takes_floor"):
-        fields["takes_floor"], fields["floor_probability"] = floor[1] >= thresholds.floor, floor[1]
-    if reply := outputs.get("expects_reply"):
-        fields["expects_reply"] = reply[1] >= thresholds.reply
-        fields["reply_probability"] = reply[1]
-    if finished := outputs.get("finished"):
-        fields["finished"], fields["finished_probability"] = finished[1] >= 0.5, finished[1]
-    if (shares := outputs.get("answer")) and (answer := _ANSWERS[shares.index(max(shares))]):
-        fields["answer"], fields["answer_confidence"] = answer, max(shares)
-    return fields

@@ -1,21 +1,17 @@
 """The pool, which combines whichever votes have arrived into calibrated probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise, repeat
+from itertools import repeat
 
 import numpy as np
 from msgspec import Struct, field
 
 from uptake.agents.learner import Array
-from uptake.bus.values import OUTPUT_VALUES, OUTPUTS, RawVote
 
 DOUBT = 0.5
 """Below this confidence a decision is in doubt, and the runner-up is a candidate too."""
 
 _SAFE_EXPONENT = 200.0
-_EDGES = pairwise(accumulate(map(len, OUTPUTS.values()), initial=0))
-COLUMNS = {name: slice(*edges) for name, edges in zip(OUTPUTS, _EDGES, strict=True)}
-"""Where each output's values stand in a vote's `outputs`."""
 
 
 class Blend(Struct, frozen=True):
@@ -42,9 +38,12 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
 
 
 class OutputBelief(Struct, gc=False):
-    """The probabilities of each further output's values, and the agents worth waking for them."""
+    """The probability of each value of the OUTPUTS, and the agents worth waking for those.
 
-    probabilities: dict[str, list[float]]
+    There are no probabilities if no voter gave any.
+    """
+
+    probabilities: list[float]
     wanted: list[str]
 
 
@@ -78,7 +77,6 @@ class Pool:
         self.prior = [each / sum(calibration.prior) for each in calibration.prior]
         self._log_prior = np.log(calibration.prior).astype("<f4").tobytes()
         self._compiled: dict[tuple[str, ...], tuple[Blend, Array]] = {}
-        self.outputs = OutputPool(calibration.outputs) if calibration.outputs else None
 
     def blend(self, voters: Iterable[str]) -> Blend:
         """Find the blend for the calibrated ones among these voters."""
@@ -125,38 +123,3 @@ class Pool:
             matrix[0] = [0.0, *[1 / len(voters)] * len(voters)]
         self._compiled[tuple(voters)] = blend, matrix
         return blend, matrix
-
-
-class OutputPool:
-    """Pools the further outputs as Pool does the acts, each by its own calibration."""
-
-    def __init__(self, calibrations: Mapping[str, Calibration]) -> None:
-        self.pools = {name: Pool(each) for name, each in calibrations.items()}
-        self.agents = frozenset().union(*(pool.agents for pool in self.pools.values()))
-        self._compiled: dict[tuple[str, ...], tuple[dict[str, Blend], Array, Array]] = {}
-
-    def believe(self, votes: Mapping[str, RawVote]) -> OutputBelief:
-        """Pool the votes that have outputs. If none has, any agent that gives them is wanted."""
-        given = {a: vote.outputs for a, vote in votes.items() if vote.outputs and a in self.agents}
-        if not given:
-            return OutputBelief({}, sorted(self.agents))
-        voters = tuple(given)
-        blends, weights, bias = self._compiled.get(voters) or self._compile(voters)
-        scores = np.ndarray(weights.shape, "<f4", b"".join(given.values()))
-        odds = np.exp(np.add.reduce(weights * scores) + bias).tolist()
-        probabilities, wanted = {}, []
-        for name, blend in blends.items():
-            total = sum(own := odds[COLUMNS[name]])
-            probabilities[name] = shares = [each / total for each in own]
-            wanted += [agent for agent, below in blend.wake.items() if max(shares) < below]
-        return OutputBelief(probabilities, wanted)
-
-    def _compile(self, voters: tuple[str, ...]) -> tuple[dict[str, Blend], Array, Array]:
-        blends = {name: pool.blend(voters) for name, pool in self.pools.items()}
-        weights = np.zeros((len(voters), OUTPUT_VALUES))
-        bias = np.zeros(weights.shape[1])
-        for name, blend in blends.items():
-            weights[:, COLUMNS[name]] = [[blend.weights.get(voter, 0.0)] for voter in voters]
-            bias[COLUMNS[name]] = blend.prior * np.log(self.pools[name].prior)
-        self._compiled[voters] = blends, weights, bias
-        return blends, weights, bias

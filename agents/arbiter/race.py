@@ -117,8 +117,9 @@ class Race:
         if pending and now < self.closes and not (first and scores):
             return _WAIT
         pooled = arbiter.pool.believe(scores)
-        if outputs := arbiter.pool.outputs:
-            pooled.outputs = outputs.believe({a: each[0] for a, each in self.counted.items()})
+        if arbiter.outputs.learned:
+            votes = {agent: each[:1] for agent, each in self.counted.items()}
+            (pooled.outputs,) = arbiter.outputs.believe(votes, 1)
         if pending or not in_time:
             reason = "deadline"
         elif len(self._asked) == arbiter.size:

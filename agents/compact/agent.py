@@ -11,7 +11,7 @@ from uptake.agents.compact import inputs
 from uptake.agents.compact.encoder import STEP, Encoder, rectified
 from uptake.agents.compact.weights import Weights
 from uptake.agents.learner import Array, Files, Turns
-from uptake.agents.network import NetworkLearner
+from uptake.agents.network import CUT_ABOVE, NetworkLearner
 from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.values import Utterance
@@ -31,8 +31,8 @@ class Compact(NetworkLearner):
         self._echoes = weights["echoes"] / STEP if "echoes" in weights else None
         self.cuts_turns = "cut" in weights
         if self.cuts_turns:
-            self._edge = weights["edge"] * STEP, weights["edge_bias"]
-            self._cut = np.diff(weights["cut"])[:, 0], np.diff(weights["cut_bias"])
+            self._edge = weights["edge"], weights["edge_bias"] / STEP
+            self._cut = np.diff(weights["cut"])[:, 0] * STEP, np.diff(weights["cut_bias"])
         self._cache: dict[object, bytes] = {}
         self.check(self.score_turns([(_NOBODY, ())]))
 
@@ -64,13 +64,23 @@ class Compact(NetworkLearner):
         scores += self._bias
         return scores
 
-    def score_cuts(self, text: str) -> Array:
-        """Give the log odds that a segment starts at each word but the first."""
-        values = np.maximum(self._encoder.convolve([text])[0], 0)
-        starts = self._encoder.vocabulary.word_starts(text)
-        around = values.take(starts[:, None] + inputs.AROUND, 0).reshape(len(starts), -1)
-        layer = around.astype(np.float32) @ self._edge[0] + self._edge[1]
-        odds: Array = np.maximum(layer, 0) @ self._cut[0] + self._cut[1]
+    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
+        """List the words at which each text's later segments start."""
+        found: list[list[int]] = [[] for _ in texts]
+        places, owners, words = self._encoder.vocabulary.word_starts(texts)
+        if len(places):
+            chosen = np.flatnonzero(self.score_cuts(texts, places + 2 * owners) > CUT_ABOVE)
+            for owner, word in zip(owners[chosen].tolist(), words[chosen].tolist(), strict=True):
+                found[owner].append(word)
+        return list(found)
+
+    def score_cuts(self, texts: Sequence[str], places: Array) -> Array:
+        """Give the log odds that a segment starts at these places of the texts' convolution."""
+        values = np.maximum(self._encoder.convolve(texts)[0], 0)
+        around = values.take(places[:, None] + inputs.AROUND, 0).reshape(len(places), -1)
+        layer = around.astype(np.float32) @ self._edge[0]
+        layer += self._edge[1]
+        odds: Array = rectified(layer) @ self._cut[0] + self._cut[1]
         return odds
 
     def warm(self, utterances: Sequence[Utterance]) -> None:

@@ -54,15 +54,14 @@ class Reader:
         """Give a batch's step, and whether a segment starts at each of its word starts."""
         texts = [self.batches.texts[number] for number in batch.texts]
         tokens, lengths = self.vocabulary.stream(texts)
-        starts, truth = [np.zeros(0, np.intp)], [np.zeros(0, bool)]
-        offsets = np.cumsum(lengths) - lengths
-        for number, text, offset in zip(batch.texts, texts, offsets, strict=True):
-            if (cuts := self.batches.cuts.get(number)) is not None:
-                starts.append(offset + self.vocabulary.word_starts(text))
-                truth.append(cuts)
+        known = [self.batches.cuts.get(number) for number in batch.texts]
+        truth = np.concatenate([np.zeros(0, bool), *(cuts for cuts in known if cuts is not None)])
+        starts = np.zeros(0, np.intp)
+        if len(truth):
+            starts, owners, _ = self.vocabulary.word_starts(texts)
+            starts = starts[np.array([cuts is not None for cuts in known])[owners]]
         echoes = self.batches.echoes[batch.rows] if self.labels.outputs else None
-        cues, word_starts = self._cues[batch.members], np.concatenate(starts)
-        return Step(batch, tokens, lengths, cues, echoes, word_starts), np.concatenate(truth)
+        return Step(batch, tokens, lengths, self._cues[batch.members], echoes, starts), truth
 
 
 def fit(

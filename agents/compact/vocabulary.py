@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, count, repeat
 
 import numpy as np
 
@@ -42,10 +43,20 @@ class Vocabulary:
         tokens = np.frombuffer(_EDGE + (2 * _EDGE).join([*spelled, b""]), np.int32)
         return tokens, [len(each) // len(_EDGE) for each in spelled]
 
-    def word_starts(self, text: str) -> Array:
-        """Find the first token of each word that follows a space."""
-        sizes = [len(self._chunk(chunk)) // len(_EDGE) for chunk in text.split()[:-1]]
-        return np.cumsum(sizes, dtype=np.intp)
+    def word_starts(self, texts: Sequence[str]) -> tuple[Array, Array, Array]:
+        """Find each word that follows a space in these texts.
+
+        Gives the place of its first token, not counting the edges, and the numbers of its text and
+        of the word in that.
+        """
+        found: list[tuple[int, int, int]] = []
+        place = 0
+        for number, text in enumerate(texts):
+            ends = list(accumulate(map(len, map(self._chunk, text.split())), initial=place))
+            found += zip(ends[1:-1], repeat(number), count(1))
+            place = max(ends[-1], place + len(_EMPTY))
+        table = np.array(found, np.intp).reshape(-1, 3)
+        return table[:, 0] // len(_EDGE), table[:, 1], table[:, 2]
 
     def spell(self, word: str) -> Iterator[int]:
         """Yield the pieces of a word in lower case."""
@@ -74,10 +85,10 @@ def choose(texts: Iterable[str], known: Sequence[str], most: int) -> Vocabulary:
     a rare word is spelled with pieces that training has met.
     """
     counts = Counter(word for text in texts for word in _units(tidy(text).lower()))
-    own = [word for word, count in counts.most_common(most) if count >= _LEAST_COUNT]
+    own = [word for word, times in counts.most_common(most) if times >= _LEAST_COUNT]
     if not known:
         shared = Counter(affix for word in counts for affix in _affixes(word))
-        own += [affix for affix, count in shared.most_common(most) if count >= _LEAST_COUNT]
+        own += [affix for affix, times in shared.most_common(most) if times >= _LEAST_COUNT]
     return Vocabulary(list(dict.fromkeys([*RESERVED, *known, *own])))
 
 

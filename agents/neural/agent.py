@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from uptake.agents import window
 from uptake.agents.learner import Array, Files, Turns
-from uptake.agents.network import NetworkLearner
+from uptake.agents.network import CUT_ABOVE, NetworkLearner
 from uptake.agents.neural import inputs
 from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
@@ -45,9 +45,9 @@ class Neural(NetworkLearner):
         """Score the acts, and then any further outputs, with a row for each utterance."""
         return np.vstack([self._score(*turn) for turn in turns])
 
-    def score_cuts(self, text: str) -> Array | None:
-        """Give the log odds that a segment starts at each word but the first, if it read all."""
-        return self._encode(text)[1]
+    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
+        """List the words at which each text's later segments start, if it read the whole text."""
+        return [self._encode(text)[1] for text in texts]
 
     def warm(self, utterances: Sequence[Utterance]) -> None:
         """Encode these utterances ahead of need."""
@@ -73,11 +73,13 @@ class Neural(NetworkLearner):
         parts = [share * self._encode(text)[0] for text, share in window.wordings(utterance)]
         return np.asarray(np.sum(parts, axis=0))
 
-    def _encode_afresh(self, wording: str) -> tuple[Array, Array | None]:
+    def _encode_afresh(self, wording: str) -> tuple[Array, list[int] | None]:
         tokens, starts = inputs.tokenise(self._tokenizer, wording, self.cuts_turns)
         encoding, *cuts = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})
-        # Copies, or the cache would hold on to ONNX's larger buffers.
-        return encoding[0].copy(), None if starts is None else cuts[0][0].take(starts)
+        found = None
+        if starts is not None:
+            found = (np.flatnonzero(cuts[0][0].take(starts) > CUT_ABOVE) + 1).tolist()
+        return encoding[0].copy(), found  # or the cache would hold on to ONNX's larger buffer
 
     def save(self) -> dict[str, bytes]:
         """Give back the files that it was made from."""

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import optimize
 
 from uptake.agents.arbiter.arbiter import Arbiter
-from uptake.agents.arbiter.pool import COLUMNS, DOUBT, Blend, Calibration, Pool
+from uptake.agents.arbiter.outputs import COLUMNS
+from uptake.agents.arbiter.pool import DOUBT, Blend, Calibration, Pool
 from uptake.agents.learner import Array, softmax
 from uptake.agents.model.registry import slow_stages
 from uptake.agents.training.examples import Labels, shares_of

@@ -116,11 +116,13 @@ class Engine:
             return decisions
         scores = {agent: [vote.scores for vote in each] for agent, each in votes.items()}
         beliefs = arbiter.pool.believe_many(scores, len(usual))
-        now, decide, outputs = self._clock(), arbiter.decider.decide, arbiter.pool.outputs
+        if arbiter.outputs.learned:
+            further = arbiter.outputs.believe(votes, len(usual))
+            for belief, outputs in zip(beliefs, further, strict=True):
+                belief.outputs = outputs
+        now, decide = self._clock(), arbiter.decider.decide
         reason = "confident" if arbiter.slow else "all_in"
         for (place, call), belief in zip(usual.items(), beliefs, strict=True):
-            if outputs:
-                belief.outputs = outputs.believe({agent: call.outputs[agent] for agent in fast})
             spent = now - call.started
             if spent > call.seconds or (arbiter.slow and arbiter.doubts(belief, fast)):
                 continue

@@ -127,7 +127,8 @@ def test_the_tables_serve_the_function_that_was_trained(untrained):
         trained, abs=0.02 * float(trained.std())
     )
     texts = [reader.batches.texts[n] for n in step.batch.texts if n in reader.batches.cuts]
-    cuts = np.concatenate([agent.score_cuts(text) for text in texts if len(text.split()) > 1])
+    places, owners, _ = reader.vocabulary.word_starts(texts)
+    cuts = agent.score_cuts(texts, places + 2 * owners)
     assert cuts == pytest.approx(np.diff(outputs.cuts.value)[:, 0], abs=0.02 * float(cuts.std()))
 
 
@@ -201,7 +202,7 @@ def test_any_text_has_a_token_for_every_word(text):
     tokens, (length,) = pieces.stream([text])
     assert length >= max(len(text.split()), 1)
     assert (tokens != vocabulary.EDGE).sum() == length
-    assert len(pieces.word_starts(text)) == len(text.split()[1:])
+    assert len(pieces.word_starts([text])[0]) == len(text.split()[1:])
 
 
 def test_the_same_seed_gives_the_same_model_without_torch(tmp_path):
