@@ -21,7 +21,7 @@ def blocks(page, language):
 
 def test_the_readme_example(capsys):
     exec(blocks("README.md", "python")[0])
-    assert capsys.readouterr().out == "accept\n"
+    assert capsys.readouterr().out == "no\nFalse\nFalse\n"
 
 
 @pytest.mark.parametrize("page", ["api", "mail", "reading", "voice"])
