@@ -1,6 +1,6 @@
 """Write a Decision from what the votes add up to."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from uptake.agents.arbiter.outputs import COLUMNS
@@ -90,10 +90,7 @@ class Decider:
         candidates: tuple[str, ...] = (act,)
         if confidence < DOUBT or 1 - confidence >= belief.blend.candidate_threshold:
             least = belief.blend.candidate_threshold * total
-            if confidence < DOUBT:
-                least = min(least, sorted(odds)[-2])
-            likely = sorted([(-o, a) for o, a in zip(odds, leaves, strict=True) if o >= least])
-            candidates = tuple([each for _, each in likely]) or candidates
+            candidates = _candidates(leaves, odds, least, 2 if confidence < DOUBT else 1)
         turn: tuple[Any, ...] = ()
         if belief.outputs or self._turn_taking or cutter:
             shares, derived = belief.outputs.probabilities if belief.outputs else [], None
@@ -158,3 +155,16 @@ class Decider:
             act = self._acts.leaves[belief.best[0]]
             segments.append(Segment(part.text, act, belief.confidences[0]))
         return tuple(segments)
+
+
+def _candidates(
+    acts: Sequence[str], odds: list[float], least: float, fewest: int
+) -> tuple[str, ...]:
+    """List the likeliest acts: so many at any rate, and all whose odds are at least this."""
+    left, found = odds[:], []
+    for each in sorted(odds, reverse=True):
+        if each < least and len(found) >= fewest:
+            break
+        found.append(acts[place := left.index(each)])
+        left[place] = -1.0
+    return tuple(found)

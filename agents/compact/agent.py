@@ -8,7 +8,7 @@ import numpy as np
 
 from uptake.agents import window
 from uptake.agents.compact import inputs
-from uptake.agents.compact.encoder import STEP, Encoder, rectified
+from uptake.agents.compact.encoder import STEP, TABLE_STEP, Encoder, rectified
 from uptake.agents.compact.weights import Weights
 from uptake.agents.learner import Array, Files, Turns
 from uptake.agents.network import CUT_ABOVE, NetworkLearner
@@ -16,9 +16,7 @@ from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.values import Utterance
 
-_NOBODY = Utterance("")
-_PADDING = [(_NOBODY,) * (WINDOW - turns) for turns in range(WINDOW + 1)]
-_ALTERNATING = np.arange(WINDOW, 0, -1)[:, None] % 2
+_PADDING = [[0] * (WINDOW - turns) for turns in range(WINDOW + 1)]
 
 
 class Compact(NetworkLearner):
@@ -31,36 +29,30 @@ class Compact(NetworkLearner):
         self._echoes = weights["echoes"] / STEP if "echoes" in weights else None
         self.cuts_turns = "cut" in weights
         if self.cuts_turns:
-            self._edge = weights["edge"], weights["edge_bias"] / STEP
+            self._edge = weights["edge"] * (TABLE_STEP / STEP), weights["edge_bias"] / STEP
             self._cut = np.diff(weights["cut"])[:, 0] * STEP, np.diff(weights["cut_bias"])
         self._cache: dict[object, bytes] = {}
-        self.check(self.score_turns([(_NOBODY, ())]))
+        self.check(self.score_turns([(Utterance(""), ())]))
 
     def score_turns(self, turns: Turns) -> Array:
         """Score the acts, and then any further outputs, with a row for each utterance."""
-        flat = [
-            turn
-            for utterance, history in turns
-            for turn in (*_PADDING[min(len(history), WINDOW)], *history[-WINDOW:], utterance)
-        ]
-        keys = list(map(id, flat))
-        distinct = dict(zip(keys, flat, strict=True))
-        places = np.array(list(map(dict(zip(distinct, count())).__getitem__, keys)))
-        windows = places.reshape(len(turns), -1).T
-        rows, hidden = self._encodings(list(distinct.values())), self._encoder.hidden
-        sides = _sides([turn.speaker for turn in distinct.values()], windows)
-        gates = rows[:, hidden:].reshape(len(rows), 2, 2, -1)[windows[:-1], sides]
-        read = np.empty((len(turns), 1 + inputs.RECENT, self._encoder.memory), np.float32)
-        memory = gates[0, :, 1].copy()
-        for keep, write in gates[1:].swapaxes(1, 2):
-            memory *= keep
-            memory += write
-        read[:, 0], read[:, 1:] = memory, gates[-inputs.RECENT :, :, 1].swapaxes(0, 1)
-        layer = np.rint(read, out=read).reshape(len(turns), -1) @ self._context
-        layer += rows[windows[-1], :hidden]
+        distinct, places, own = _windows(turns)
+        rows, memory = self._encodings(distinct), self._encoder.memory
+        # Each row is cut into blocks as wide as the memory, so that one `take` picks any of them.
+        blocks, width = rows.reshape(-1, memory), rows.shape[1] // memory
+        first = np.array(places).reshape(len(turns), WINDOW).T
+        first = (first >> 1) * width + 2 * (first & 1)
+        keeps, writes = blocks.take(first, 0), blocks.take(first + 1, 0)
+        state = writes[0]
+        for step in range(1, WINDOW):
+            state *= keeps[step]
+            state += writes[step]
+        read = np.concatenate((state, *writes[-inputs.RECENT :]), 1)
+        layer = np.rint(read, out=read).dot(self._context)
+        layer += rows.take(own, 0)[:, 4 * memory :]
         if self._echoes is not None:
             layer += self._echoes.take([window.echo(*turn) for turn in turns], 0)
-        scores: Array = rectified(layer) @ self._out
+        scores: Array = rectified(layer).dot(self._out)
         scores += self._bias
         return scores
 
@@ -101,23 +93,33 @@ class Compact(NetworkLearner):
         return cls(acts, Weights.load(files))
 
     def _encodings(self, turns: Sequence[Utterance]) -> Array:
-        """Give each turn's row, from the cache or afresh. Other threads may empty the cache."""
-        keys = [None if turn is _NOBODY else inputs.key(turn) for turn in turns]
-        found = {key: self._cache.get(key) for key in keys}
-        found[None] = self._encoder.nobody.tobytes()
-        if missing := {key: turn for key, turn in zip(keys, turns, strict=True) if not found[key]}:
+        """Give the row for nobody, and then each turn's. Other threads may empty the cache."""
+        keys = list(map(inputs.key, turns))
+        found = list(map(self._cache.get, keys))
+        if None in found:
+            missing = {k: turn for k, turn, row in zip(keys, turns, found, strict=True) if not row}
             rows = self._encoder.encode(list(missing.values()))
             fresh = dict(zip(missing, map(np.ndarray.tobytes, rows), strict=True))
             if len(self._cache) > CACHE_SIZE:
                 self._cache.clear()
             self._cache.update(fresh)
-            found.update(fresh)
-        data = b"".join(map(found.__getitem__, keys))  # type: ignore[arg-type]
-        return np.frombuffer(data, np.float32).reshape(len(turns), len(self._encoder.nobody))
+            found = list(map(fresh.get, keys, found))
+        data = b"".join([self._encoder.nobody, *found])  # type: ignore[list-item]
+        return np.frombuffer(data, np.float32).reshape(len(turns) + 1, -1)
 
 
-def _sides(speakers: list[str], windows: Array) -> Array:
-    """Give 1 for each earlier turn that `window.roles` takes for another speaker's, and else 0."""
-    numbers = {speaker: number for number, speaker in enumerate(dict.fromkeys(("", *speakers)))}
-    who = np.array(list(map(numbers.__getitem__, speakers))).take(windows)
-    return np.where(who[-1], who[:-1] != who[-1], _ALTERNATING)
+def _windows(turns: Turns) -> tuple[list[Utterance], list[int], list[int]]:
+    """List the distinct turns in these windows, which are numbered from 1, and say where each is.
+
+    Each place before an utterance holds twice its turn's number, and 1 more if `window.roles` takes
+    the turn for another speaker's. Then come the numbers of the utterances themselves.
+    """
+    distinct = {id(t): t for said, history in turns for t in (*history[-WINDOW:], said)}
+    twice, places = dict(zip(distinct, count(2, 2))), []
+    for utterance, history in turns:
+        places += _PADDING[len(history := history[-WINDOW:])]
+        if speaker := utterance.speaker:
+            places += [twice[id(turn)] + (turn.speaker != speaker) for turn in history]
+        else:
+            places += [twice[id(turn)] + n % 2 for n, turn in enumerate(history, -len(history))]
+    return list(distinct.values()), places, [twice[id(said)] // 2 for said, _ in turns]

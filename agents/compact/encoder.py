@@ -1,11 +1,12 @@
 """Encode turns for the compact agent, with the convolution looked up in three tables.
 
-Every value that goes into a matrix product is first rounded to a whole number of STEPs, and the
+Every value that goes into a matrix product is first rounded to a whole number of steps, and the
 weights have eight bits. The sums are then exact in float32, in whatever order they are added. So a
 turn's encoding is the same to the bit, whichever other turns were encoded along with it.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,41 +17,44 @@ from uptake.agents.compact.weights import Weights
 from uptake.agents.learner import Array
 from uptake.bus.values import Utterance
 
-STEP = 1 / 64
+STEP, TABLE_STEP = 1 / 64, 1 / 8
 
-_MOST = 2**15 // 3  # so that three entries of the tables add up within 16 bits
+_MOST = 2**7 // 3  # so that three entries of the tables add up within eight bits
 _ROWS_AT_ONCE = 512
+_ZERO, _HALF, _STEPS = (np.array(x, np.float32) for x in (0, 0.5, 1 / STEP))  # quicker than floats
 
 
 def rectified(values: Array) -> Array:
     """Round in place to whole numbers from 0 up."""
-    rounded: Array = np.rint(np.maximum(values, 0, out=values), out=values)
+    rounded: Array = np.rint(np.maximum(values, _ZERO, out=values), out=values)
     return rounded
 
 
 class Encoder:
     """Turns each turn into one row.
 
-    The row has what the turn adds to the hidden layer when it is the one being tagged. Then, for
-    when it is the same speaker's and the other side's earlier turn, it has how much of the memory
-    it keeps and what it writes there.
+    For when the turn is the same speaker's earlier one, and then the other side's, the row has how
+    much of the memory it keeps and what it writes there. Last comes what it adds to the hidden
+    layer when it is the one being tagged. `nobody` is the row of a place that has no turn.
     """
 
     def __init__(self, weights: Weights) -> None:
         self.vocabulary = Vocabulary(weights.names.pieces)
-        vectors, filters = weights["vectors"], weights["convolution"] / STEP
-        self._tables = np.empty((3, len(self.vocabulary.pieces), filters.shape[1] // 3), np.int16)
+        vectors, filters = weights["vectors"], weights["convolution"] / TABLE_STEP
+        tables = np.empty((3, len(self.vocabulary.pieces), filters.shape[1] // 3), np.int8)
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = np.rint(vectors[start : start + _ROWS_AT_ONCE] @ filters).clip(-_MOST, _MOST)
-            self._tables[:, start : start + _ROWS_AT_ONCE] = np.hsplit(rows, 3)
-        self._projection, self._lengths = weights["projection"], weights["lengths"] / STEP
+            tables[:, start : start + _ROWS_AT_ONCE] = np.hsplit(rows, 3)
+        self._tables = tuple(tables)
+        self._projection = weights["projection"] * (TABLE_STEP / STEP)
+        self._lengths = weights["lengths"][inputs.LENGTH_CLASSES] / STEP
         self._cues = dict(zip(weights.names.cues, weights["cues"] / STEP, strict=False))
-        self.hidden = len(weights["own_bias"])
-        self._spread = np.hstack([weights["own"], weights["gates"] * STEP])
-        self._bias = np.hstack([weights["own_bias"] / STEP, weights["gates_bias"]])
-        self.memory = (len(self._bias) - self.hidden) // 4
-        self.nobody = np.zeros(len(self._bias), np.float32)
-        self.nobody[self.hidden :].reshape(2, 2, -1)[:, 0] = 1
+        self._spread = np.hstack([weights["gates"] * STEP, weights["own"]])
+        self._bias = np.hstack([weights["gates_bias"], weights["own_bias"] / STEP])
+        self.memory = len(weights["gates_bias"]) // 4
+        nobody = np.zeros(len(self._bias), np.float32).reshape(-1, self.memory)
+        nobody[[0, 2]] = 1
+        self.nobody = nobody.tobytes()
 
     def convolve(self, texts: Sequence[str]) -> tuple[Array, list[int]]:
         """Give the convolution at each text's tokens and two closing edges, and the lengths."""
@@ -67,20 +71,19 @@ class Encoder:
         rich = [place for place, turn in enumerate(turns) if not inputs.is_plain(turn)]
         texts += [text for place in rich for text, _ in window.wordings(turns[place])[1:]]
         values, lengths = self.convolve(texts)
-        sizes = np.add(lengths, 2)
-        pooled = inputs.pooled(values, sizes.cumsum() - sizes, lengths)
-        projected = np.maximum(pooled, 0).astype(np.float32) @ self._projection
-        projected += self._lengths.take(inputs.length_classes(lengths), 0)
-        encodings, others = projected[: len(turns)], iter(projected[len(turns) :])
+        starts = [0, *accumulate([length + 2 for length in lengths[:-1]])]
+        pooled = inputs.pooled(values, starts, lengths)
+        projected = np.maximum(pooled, 0, out=pooled).astype(np.float32).dot(self._projection)
+        projected += self._lengths.take(lengths, 0, mode="clip")
+        encodings, others = projected[: len(turns)], iter(projected[len(turns) :] if rich else ())
         for place in rich:
             self._enrich(encodings[place], turns[place], others)
-        rows: Array = rectified(encodings) @ self._spread
+        rows: Array = rectified(encodings).dot(self._spread)
         rows += self._bias
-        gates = np.tanh(rows[:, self.hidden :]).reshape(-1, 2, 2, self.memory)
-        erase = 0.5 + 0.5 * gates[:, :, 0]
-        gates[:, :, 1] *= erase / STEP
-        gates[:, :, 0] = 1 - erase
-        rows[:, self.hidden :] = gates.reshape(len(rows), -1)
+        blocks = rows.reshape(len(rows), -1, self.memory)
+        gates = np.tanh(blocks[:, :4])
+        keep = np.subtract(_HALF, _HALF * gates[:, ::2], out=blocks[:, :4:2])
+        np.multiply(_STEPS - _STEPS * keep, gates[:, 1::2], out=blocks[:, 1:4:2])
         return rows
 
     def _enrich(self, encoding: Array, turn: Utterance, others: Iterator[Array]) -> None:

@@ -104,7 +104,7 @@ class Tape:
 
     def pool(self, x: Node, starts: Array, lengths: list[int]) -> Node:
         """Do as `pooled` does. The stretches cover all the rows."""
-        value = pooled(x.value, starts, lengths)
+        value = pooled(x.value, starts.tolist(), lengths)
 
         def back(gradient: Array) -> None:
             greatest, first, last = np.hsplit(gradient, 3)

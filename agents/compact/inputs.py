@@ -12,8 +12,8 @@ RECENT = 2
 AROUND = np.arange(-1, 2)
 """The places, beside a token's own, that the convolution reads and that a cut is judged by."""
 
-_LENGTHS = np.searchsorted([2, 3, 4, 6, 9, 16, 32], np.arange(33), "right")
-LENGTHS = int(_LENGTHS[-1]) + 1
+LENGTH_CLASSES = np.searchsorted([2, 3, 4, 6, 9, 16, 32], np.arange(33), "right")
+"""The class of each number of tokens. Any greater number has the last."""
 
 
 def cues(turn: Utterance) -> list[str]:
@@ -37,15 +37,11 @@ def key(turn: Utterance) -> object:
     return turn.text if is_plain(turn) else (*window.wordings(turn), *cues(turn))
 
 
-def length_classes(lengths: list[int]) -> Array:
-    """Put numbers of tokens into LENGTHS classes."""
-    return _LENGTHS.take(lengths, mode="clip")
-
-
-def pooled(values: Array, starts: Array, lengths: list[int]) -> Array:
+def pooled(values: Array, starts: list[int], lengths: list[int]) -> Array:
     """Give the maximum, the first and the last of each stretch of rows, side by side."""
-    out = np.empty((len(lengths), 3, values.shape[1]), values.dtype)
-    for greatest, start, length in zip(out[:, 0], starts.tolist(), lengths, strict=True):
-        np.maximum.reduce(values[start : start + length], 0, None, greatest)
-    out[:, 1], out[:, 2] = values.take(starts, 0), values.take(np.add(starts, lengths) - 1, 0)
+    ends = [start + length for start, length in zip(starts, lengths, strict=True)]
+    out = values.take([n for s, e in zip(starts, ends, strict=True) for n in (s, s, e - 1)], 0)
+    for row, start, end in zip(range(0, len(out), 3), starts, ends, strict=True):
+        if end - start > 1:
+            np.maximum.reduce(values[start:end], 0, None, out[row])
     return out.reshape(len(lengths), -1)

@@ -119,8 +119,10 @@ class Network:
             tape.drop(pooled, dropout.pooled),
             self._weight("projection", 3 * self._channels, ENCODING),
         )
-        by_length = self._weight("lengths", inputs.LENGTHS, ENCODING, spread=0.0)
-        texts = tape.add(texts, tape.take(by_length, inputs.length_classes(lengths)))
+        by_length = self._weight("lengths", inputs.LENGTH_CLASSES[-1] + 1, ENCODING, spread=0.0)
+        texts = tape.add(
+            texts, tape.take(by_length, inputs.LENGTH_CLASSES.take(lengths, mode="clip"))
+        )
         cues = self._weight("cues", step.cues.shape[1], ENCODING, spread=0.7)
         turns = tape.add(tape.mix(step.batch.mixing, texts), tape.mix(step.cues, cues))
         return tape.drop(tape.relu(turns), dropout.rest)

@@ -18,7 +18,8 @@ from uptake.agents.training.settings import NeuralSettings
 _HEAD_RATE = 1e-3
 _WARM_UP = 0.06
 _SIDE_LOSS = 0.3
-_BATCH = {"cuda": 256, "cpu": 128}
+_BATCH = {"cuda": 256, "cpu": 160}
+_CALL_TOKENS = {"cuda": 4000, "cpu": 100}  # a call to the encoder costs about so many tokens
 
 _binary_loss = torch.nn.functional.binary_cross_entropy_with_logits
 
@@ -101,10 +102,11 @@ class FineTuner:
 
     def _encode(self, texts: Array, runs: int) -> tuple[Tensor, Tensor]:
         """Encode these texts as [runs, texts, width], and add up the loss of their cuts."""
-        order = np.argsort([len(self._texts[text][0]) for text in texts], kind="stable")
-        # A CPU pays for every padded token, and a GPU for every call.
-        count = 2 if self.device.type == "cuda" else -(-len(texts) // 28)
-        parts = [self._encode_part(texts[each], runs) for each in np.array_split(order, count)]
+        lengths = np.array([len(self._texts[text][0]) for text in texts])
+        order = np.argsort(lengths, kind="stable")
+        groups = np.split(order, _groups(lengths[order], _CALL_TOKENS[self.device.type]))
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+            parts = [self._encode_part(texts[each], runs) for each in groups]
         encodings = torch.cat([part for part, _ in parts], 1)[:, self._tensor(np.argsort(order))]
         return encodings, torch.stack([loss for _, loss in parts]).sum()
 
@@ -118,8 +120,7 @@ class FineTuner:
             if starts and text in self._batches.cuts:
                 row[starts] = self._batches.cuts[text]
         numbers, present, cut = (self._tensor(x).repeat(runs, 1) for x in (tokens, mask, truth))
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
-            encodings, *odds = self.encoder(numbers, present)
+        encodings, *odds = self.encoder(numbers, present)
         loss = torch.zeros((), device=self.device)
         if odds:
             loss = _binary_loss(odds[0].float()[cut >= 0], cut[cut >= 0], reduction="sum")
@@ -139,6 +140,15 @@ class FineTuner:
     def save(self) -> dict[str, bytes]:
         """Export the files that the agent serves from."""
         return export.files(self.encoder.cpu(), self.context.cpu(), self.tokenizer)
+
+
+def _groups(lengths: Array, call: int) -> list[int]:
+    """Find where to split texts of rising length, so that padding and calls cost least."""
+    cheapest: list[tuple[int, list[int]]] = [(0, [])]
+    for end, longest in enumerate(lengths.tolist(), 1):
+        cost, start = min((cheapest[s][0] + call + (end - s) * longest, s) for s in range(end))
+        cheapest.append((cost, [*cheapest[start][1], start]))
+    return cheapest[-1][1][1:]
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -54,7 +54,7 @@ class CompactSettings(Struct, frozen=True):
         None  # networks that see ahead, and are trained first for it to learn from
     )
     distil: bool = True  # whether it also learns from the neural agent, where the model has one
-    channels: int = 384  # of the convolution. Each takes six bytes of memory for every word piece
+    channels: int = 384  # of the convolution. Each takes three bytes of memory for every word piece
     max_words: int = 20_000  # of the corpus's own, beside the language's word pieces
 
     def __post_init__(self) -> None:

@@ -27,7 +27,9 @@ from uptake.recognition.engine import Call, Engine
 from uptake.recognition.interleaved import InterleavedDialogues, NamedTurn
 from uptake.recognition.transport import DirectTransport
 
-_CHUNK = 256
+# The parser gains from many utterances at once. The fast agents gain from few enough to stay in the
+# processor's cache.
+_CHUNK, _FAST_CHUNK = 256, 32
 
 
 class BatchTagger:
@@ -83,7 +85,7 @@ class BatchTagger:
             while True:
                 chunk: list[Call] = []
                 try:
-                    for call in islice(calls, _CHUNK):
+                    for call in islice(calls, _CHUNK if self._engine.arbiter.slow else _FAST_CHUNK):
                         chunk.append(call)
                         if not more():
                             break

@@ -118,18 +118,20 @@ class Engine:
         beliefs = arbiter.pool.believe_many(scores, len(usual))
         if arbiter.outputs.learned:
             further = arbiter.outputs.believe(votes, len(usual))
-            for belief, outputs in zip(beliefs, further, strict=True):
-                belief.outputs = outputs
+            for belief, each in zip(beliefs, further, strict=True):
+                belief.outputs = each
         now, decide = self._clock(), arbiter.decider.decide
         reason = "confident" if arbiter.slow else "all_in"
         for (place, call), belief in zip(usual.items(), beliefs, strict=True):
             spent = now - call.started
             if spent > call.seconds or (arbiter.slow and arbiter.doubts(belief, fast)):
                 continue
-            counted = {agent: (call.outputs[agent], spent * 1000) for agent in fast}
+            counted, outputs, elapsed_ms = {}, call.outputs, spent * 1000
+            for agent in fast:
+                counted[agent] = outputs[agent], elapsed_ms
             thresholds = call.thresholds or self._thresholds
             decisions[place] = decide(
-                call.utterance, call.history, thresholds, belief, counted, reason, spent * 1000
+                call.utterance, call.history, thresholds, belief, counted, reason, elapsed_ms
             )
             if self._report.on_event:
                 self._report_votes(counted)

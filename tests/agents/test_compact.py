@@ -124,12 +124,12 @@ def test_the_tables_serve_the_function_that_was_trained(untrained):
     outputs = network.forward(step, Tape())
     trained = outputs.scores.value
     assert agent.score_turns(list(turns(dialogues))) == pytest.approx(
-        trained, abs=0.02 * float(trained.std())
+        trained, abs=0.08 * float(trained.std())
     )
     texts = [reader.batches.texts[n] for n in step.batch.texts if n in reader.batches.cuts]
     places, owners, _ = reader.vocabulary.word_starts(texts)
     cuts = agent.score_cuts(texts, places + 2 * owners)
-    assert cuts == pytest.approx(np.diff(outputs.cuts.value)[:, 0], abs=0.02 * float(cuts.std()))
+    assert cuts == pytest.approx(np.diff(outputs.cuts.value)[:, 0], abs=0.15 * float(cuts.std()))
 
 
 @given(st.randoms(use_true_random=False), st.integers(1, 40))
