@@ -27,7 +27,8 @@ _HELD_OUT = 16  # one in this many of SGD's training dialogues and of Circa's qu
 class Shares:
     """How many times over each real source is used, and how many turns are generated.
 
-    `answers` are SGD's exchanges that end in a yes or a no, beside its whole dialogues.
+    `answers` are SGD's exchanges that end in a yes or a no, beside its whole dialogues. Many
+    dialogues' last turns are cut short, and so is the share `broken` of the other turns.
     """
 
     mrda: float
@@ -36,6 +37,7 @@ class Shares:
     answers: float
     circa: float
     generated: int
+    broken: float = 0.0
 
 
 class Mixer:
@@ -64,9 +66,15 @@ class Mixer:
             *self._answers(shares.answers),
             *self._questions(shares.circa),
         ]
-        return self._cut_short(real, 0.6) + self._cut_short(
-            list(self._calls(shares.generated)), 0.1
-        )
+        mix = self._cut_short(real, 0.6) + self._cut_short(list(self._calls(shares.generated)), 0.1)
+        inner = [
+            (dialogue, place)
+            for dialogue in (mix if shares.broken else ())
+            for place, turn in enumerate(dialogue[:-1])
+            if _may_break(turn) and self._rng.random() < shares.broken
+        ]
+        self._cut(inner, interim=False)
+        return mix
 
     def _has(self, name: str) -> bool:
         held_out = zlib.crc32(name.lower().encode()[::-1]) % _HELD_OUT == 0
@@ -159,14 +167,27 @@ class Mixer:
         rng = self._rng
         dialogues = [d for d in dialogues if not d[-1].given]
         whole = [d for d in dialogues if d[-1].turn_labels and d[-1].turn_labels.finished]
-        chosen = [dialogue for dialogue in whole if rng.random() < share]
-        for dialogue, cut in zip(
-            chosen, unfinished.cut_off([d[-1] for d in chosen], rng), strict=True
-        ):
+        self._cut([(dialogue, -1) for dialogue in whole if rng.random() < share], interim=True)
+        return dialogues
+
+    def _cut(self, places: list[tuple[Dialogue, int]], interim: bool) -> None:
+        """Cut off these turns, where they can be. With `interim`, some are also marked as such."""
+        rng = self._rng
+        cuts = unfinished.cut_off([dialogue[place] for dialogue, place in places], rng)
+        for (dialogue, place), cut in zip(places, cuts, strict=True):
+            turn = cut or dialogue[place]
             if cut:  # a recogniser may punctuate it as if it were whole
                 mark = rng.choice(("", "", "", ".", "...", ","))
-                text = spoken(cut.text) if dialogue[-1].text.islower() else cut.text + mark
-                dialogue[-1] = replace(cut, text=text, interim=rng.random() < 0.15)
-            else:
-                dialogue[-1] = replace(dialogue[-1], interim=rng.random() < 0.4)
-        return dialogues
+                bare = dialogue[place].text.islower()
+                turn = replace(cut, text=spoken(cut.text) if bare else cut.text + mark)
+            dialogue[place] = replace(
+                turn, interim=interim and rng.random() < (0.15 if cut else 0.4)
+            )
+
+
+def _may_break(turn: Utterance) -> bool:
+    """Say whether a turn is whole, and could be cut off without spoiling the next one's labels."""
+    labels = turn.turn_labels
+    if not (labels and labels.finished) or turn.speaker == "system":
+        return False
+    return labels.answer == "none" and (turn.speaker == "user" or not labels.expects_reply)

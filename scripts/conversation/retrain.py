@@ -34,9 +34,9 @@ SETTINGS = uptake.Settings(
     neural=uptake.NeuralSettings(epochs=1, learning_rate=1.5e-4, twice=False),
 )
 # The neural agent makes one pass, in which the sources that teach it most come round more often.
-NEURAL = Shares(mrda=1.0, ami=0.9, sgd=0.6, answers=2.5, circa=3.0, generated=160_000)
-OTHERS = Shares(mrda=1.0, ami=0.8, sgd=0.8, answers=1.5, circa=1.0, generated=130_000)
-CALIBRATION = Shares(mrda=0.4, ami=0.4, sgd=1.0, answers=0.0, circa=1.0, generated=0)
+NEURAL = Shares(mrda=0.6, ami=0.5, sgd=0.35, answers=2.0, circa=2.4, generated=105_000)
+OTHERS = Shares(mrda=1.2, ami=1.0, sgd=0.8, answers=1.5, circa=1.5, generated=150_000, broken=0.35)
+CALIBRATION = Shares(mrda=0.5, ami=0.5, sgd=1.0, answers=0.0, circa=1.0, generated=0, broken=0.35)
 
 
 def corpus(data: Path, folder: Path, shares: Shares, seed: int) -> uptake.Corpus:
