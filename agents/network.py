@@ -12,6 +12,7 @@ from uptake.agents.learner import Array, Learner, Scores, Turns
 from uptake.bus.values import HISTORY, OUTPUT_VALUES, History, Part, RawVote, Utterance
 
 _words = re.compile(r"\S+").finditer
+_MOST_SEGMENTS = 16
 
 CUT_ABOVE = -0.85
 """The log odds of 0.3. A cut that is missed hides an act, and a spare one does little harm."""
@@ -79,6 +80,8 @@ class NetworkLearner(Learner):
 def _segments(cuts: list[int], utterance: Utterance, history: History) -> Turns:
     """Cut a turn before these words, and give each segment with its history."""
     text = utterance.text
+    if len(cuts) >= _MOST_SEGMENTS:  # each costs as much as a turn, so the middle stays whole
+        cuts = cuts[: _MOST_SEGMENTS // 2] + cuts[1 - _MOST_SEGMENTS // 2 :]
     starts = [word.start() for word in _words(text)]
     if not utterance.speaker:  # name the two who alternate, or the segments would do so too
         named = enumerate((*history, utterance), -len(history))

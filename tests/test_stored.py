@@ -24,6 +24,14 @@ def test_a_model():
     assert [vote.agent for vote in decisions[0].votes] == ["tbl", "linear", "bayes", "tree"]
 
 
+def test_a_model_with_a_compact_agent_that_learned_turn_labels():
+    said = ["Do you need a light?", "no thanks Open the door.", "Open the"]
+    turns = [("", uptake.Utterance(text, "AB"[place % 2])) for place, text in enumerate(said)]
+    asked, refused, begun = uptake.BatchTagger(STORED.with_name("1-compact")).tag(turns)
+    assert (asked.act, refused.answer, begun.finished) == ("ask", "no", False)
+    assert [each.text for each in refused.segments] == ["no thanks", "Open the door."]
+
+
 def test_an_arena_result():
     results = Results.load(STORED / "results.json")
     assert [entrant.name for entrant in results.entrants] == ["tbl", "linear", "bayes", "tree"]

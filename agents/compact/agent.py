@@ -9,6 +9,7 @@ import numpy as np
 from uptake.agents import window
 from uptake.agents.compact import inputs
 from uptake.agents.compact.encoder import STEP, TABLE_STEP, Encoder, rectified
+from uptake.agents.compact.threads import on_one_thread
 from uptake.agents.compact.weights import Weights
 from uptake.agents.learner import Array, Files, Turns
 from uptake.agents.network import CUT_ABOVE, NetworkLearner
@@ -22,6 +23,7 @@ _PADDING = [[0] * (WINDOW - turns) for turns in range(WINDOW + 1)]
 class Compact(NetworkLearner):
     """The `compact` agent. It reads the words, speakers and cues of the last few turns."""
 
+    @on_one_thread
     def __init__(self, acts: Sequence[str], weights: Weights) -> None:
         self.acts, self._weights, self._encoder = acts, weights, Encoder(weights)
         self._context, self._out = weights["context"], weights["out"] * STEP
@@ -34,6 +36,7 @@ class Compact(NetworkLearner):
         self._cache: dict[object, bytes] = {}
         self.check(self.score_turns([(Utterance(""), ())]))
 
+    @on_one_thread
     def score_turns(self, turns: Turns) -> Array:
         """Score the acts, and then any further outputs, with a row for each utterance."""
         distinct, places, own = _windows(turns)
@@ -66,6 +69,7 @@ class Compact(NetworkLearner):
                 found[owner].append(word)
         return list(found)
 
+    @on_one_thread
     def score_cuts(self, texts: Sequence[str], places: Array) -> Array:
         """Give the log odds that a segment starts at these places of the texts' convolution."""
         values = np.maximum(self._encoder.convolve(texts)[0], 0)
@@ -75,6 +79,7 @@ class Compact(NetworkLearner):
         odds: Array = rectified(layer) @ self._cut[0] + self._cut[1]
         return odds
 
+    @on_one_thread
     def warm(self, utterances: Sequence[Utterance]) -> None:
         """Encode these utterances ahead of need."""
         self._encodings(utterances)

@@ -10,7 +10,6 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from uptake.agents import window
 from uptake.agents.compact import inputs, vocabulary
@@ -18,6 +17,7 @@ from uptake.agents.compact.agent import Compact
 from uptake.agents.compact.gradients import Node, Tape
 from uptake.agents.compact.network import Dropout, Network, Step
 from uptake.agents.compact.optimiser import Optimiser
+from uptake.agents.compact.threads import on_one_thread
 from uptake.agents.compact.vectors import Vectors
 from uptake.agents.compact.weights import Names, Weights
 from uptake.agents.learner import Array, Dialogues, softmax
@@ -64,6 +64,7 @@ class Reader:
         return Step(batch, tokens, lengths, self._cues[batch.members], echoes, starts), truth
 
 
+@on_one_thread
 def fit(
     dialogues: Dialogues,
     labels: Labels,
@@ -83,13 +84,11 @@ def fit(
     def report(number: int, done: float) -> None:
         progress((sum(plan[:number]) + done * plan[number]) / sum(plan))
 
-    # One thread is as quick at these sizes, and gives the same model whatever the machine's cores.
-    with threadpool_limits(1):
-        for number, passes in enumerate(plan[:-1]):
-            teacher = _train(reader, _AHEAD, passes, None, rng, partial(report, number))
-            taught.append(_probabilities(labels, _scores(reader, teacher)))
-        soft = np.mean(taught, 0) if taught else None
-        network = _train(reader, 0, epochs, soft, rng, partial(report, count))
+    for number, passes in enumerate(plan[:-1]):
+        teacher = _train(reader, _AHEAD, passes, None, rng, partial(report, number))
+        taught.append(_probabilities(labels, _scores(reader, teacher)))
+    soft = np.mean(taught, 0) if taught else None
+    network = _train(reader, 0, epochs, soft, rng, partial(report, count))
     arrays = {name: node.value for name, node in network.weights.items() if "alone" not in name}
     names = Names(list(reader.vocabulary.pieces), reader.cues)
     return Compact(labels.acts, Weights.rounded(names, arrays | {"vectors": network.vectors}))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import uptake
 from tests.conftest import toy_rows, write_rows
@@ -14,6 +15,7 @@ from uptake.agents.compact import training, vocabulary
 from uptake.agents.compact.agent import Compact
 from uptake.agents.compact.gradients import Tape
 from uptake.agents.compact.network import Dropout, Network
+from uptake.agents.compact.threads import on_one_thread
 from uptake.agents.compact.weights import Names, Weights
 from uptake.agents.learner import softmax
 from uptake.agents.training.examples import Labels, turns
@@ -203,6 +205,15 @@ def test_any_text_has_a_token_for_every_word(text):
     assert length >= max(len(text.split()), 1)
     assert (tokens != vocabulary.EDGE).sum() == length
     assert len(pieces.word_starts([text])[0]) == len(text.split()[1:])
+
+
+def test_products_run_on_one_thread_and_the_callers_setting_comes_back():
+    def threads():
+        return min(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+
+    with threadpool_limits(2):
+        assert on_one_thread(on_one_thread(threads))() == 1
+        assert threads() == 2
 
 
 def test_the_same_seed_gives_the_same_model_without_torch(tmp_path):
