@@ -14,8 +14,11 @@ from uptake.bus.values import HISTORY, OUTPUT_VALUES, History, Part, RawVote, Ut
 _words = re.compile(r"\S+").finditer
 _MOST_SEGMENTS = 16
 
-CUT_ABOVE = -0.85
-"""The log odds of 0.3. A cut that is missed hides an act, and a spare one does little harm."""
+POSSIBLE, _CUT, _SURE = -2.5, -0.85, 2.2
+"""Log odds of a cut. One is made from a probability of 0.3, since a missed cut hides an act."""
+
+Cuts = list[tuple[int, float]]
+"""The words, counted from 0, at which a cut is more than POSSIBLE, each with its log odds."""
 
 
 class NetworkLearner(Learner):
@@ -32,11 +35,8 @@ class NetworkLearner(Learner):
         """Score the acts, and then any further outputs, with a row for each utterance."""
 
     @abstractmethod
-    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
-        """List for each text the later words, counted from 0, at which a segment starts.
-
-        Those are the ones whose log odds are above CUT_ABOVE. A text that it can't cut gives None.
-        """
+    def find_cuts(self, texts: Sequence[str]) -> list[Cuts | None]:
+        """Find where each text's later segments may start. A text that it can't cut gives None."""
 
     def scores(self, utterance: Utterance, history: History) -> Scores:
         """Score the acts."""
@@ -49,24 +49,24 @@ class NetworkLearner(Learner):
 
     def many(self, turns: Turns) -> list[RawVote]:
         """Vote on many utterances at once."""
-        cuts = self.find_cuts([utterance.text for utterance, _ in turns]) if self.cuts_turns else []
+        found = self.find_cuts([said.text for said, _ in turns]) if self.cuts_turns else []
         segments = [
-            None if each is None else _segments(each, *turn) if each else ()
-            for each, turn in zip(cuts, turns, strict=False)
+            _segments(cuts, *turn) if cuts else () for cuts, turn in zip(found, turns, strict=False)
         ]
-        table = self.score_turns([*turns, *(part for each in segments for part in each or ())])
+        table = self.score_turns([*turns, *(part for each in segments for part in each)])
         rows, size = list(map(np.ndarray.tobytes, table)), len(self.acts) * table.itemsize
-        if not segments and table.shape[1] == len(self.acts):
-            return list(map(RawVote, rows))
-        later = iter(rows[len(turns) :])
-        parts = [
-            None if each is None else tuple(Part(u.text, next(later)[:size]) for u, _ in each)
-            for each in segments or [None] * len(turns)
-        ]
-        return [
-            RawVote(row[:size], None, None, row[size:] or None, cut)
-            for row, cut in zip(rows, parts, strict=False)
-        ]
+        if not found:
+            if table.shape[1] == len(self.acts):
+                return list(map(RawVote, rows))
+            return [RawVote(row[:size], None, None, row[size:]) for row in rows]
+        later, votes = iter(rows[len(turns) :]), []
+        for row, cuts, each in zip(rows, found, segments, strict=False):
+            parts = (
+                None if cuts is None else tuple([Part(u.text, next(later)[:size]) for u, _ in each])
+            )
+            doubt = bool(cuts and min([odds for _, odds in cuts]) < _SURE)
+            votes.append(RawVote(row[:size], None, None, row[size:] or None, parts, doubt))
+        return votes
 
     def check(self, table: Array) -> None:
         """Raise ValueError unless a loaded network's scores fit the acts."""
@@ -77,8 +77,10 @@ class NetworkLearner(Learner):
             raise ValueError(f"its {table.shape[1]} scores don't fit {len(self.acts)} acts")
 
 
-def _segments(cuts: list[int], utterance: Utterance, history: History) -> Turns:
-    """Cut a turn before these words, and give each segment with its history."""
+def _segments(found: Cuts, utterance: Utterance, history: History) -> Turns:
+    """Cut a turn, and give each segment with its history. A turn that stays whole gives none."""
+    if not (cuts := [word for word, odds in found if odds > _CUT]):
+        return ()
     text = utterance.text
     if len(cuts) >= _MOST_SEGMENTS:  # each costs as much as a turn, so the middle stays whole
         cuts = cuts[: _MOST_SEGMENTS // 2] + cuts[1 - _MOST_SEGMENTS // 2 :]

@@ -51,10 +51,11 @@ def plan(actors: Sequence[ActorSpec], agents: Sequence[str]) -> tuple[Hop, ...]:
 
     def hop(actor: str, stages: list[str]) -> Hop:
         onward = {}
-        for name in stages:  # grows as it goes, so each stage follows the one that it needs
+        for name in stages:  # grows as it goes
             stages += [child for child in below(name) if home[child] == actor]
             if elsewhere := [child for child in below(name) if home[child] != actor]:
                 onward[name] = hops(elsewhere)
+        stages.sort(key=list(specs).index)  # the order in which they would be run directly
         later = [each for group in onward.values() for each in group]
         served = [name for name in stages if name in agents] + [a for x in later for a in x.agents]
         history = max([specs[name].history for name in stages] + [x.history for x in later])

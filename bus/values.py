@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from uptake.bus.errors import InputError, unknown
 
 MAX_CHARACTERS = 5000
-FLOOR_THRESHOLD, REPLY_THRESHOLD = 0.25, 0.5  # to talk over someone is worse than to stop for a nod
+FLOOR_THRESHOLD, REPLY_THRESHOLD = 0.5, 0.5
 HISTORY = 8
 """How many earlier utterances a dialogue keeps, and so the most that any agent can read."""
 
@@ -109,6 +109,7 @@ class RawVote(Struct, frozen=True, array_like=True, gc=False):
     opinions on other questions than the act, each as a probability for every possible answer.
     A network that has learned them also gives `outputs`, which scores each value of the OUTPUTS in
     the same way, and the turn's `parts`, of which there are none unless it has several.
+    `cuts_in_doubt` says that it was unsure where to cut.
     """
 
     scores: bytes
@@ -116,6 +117,7 @@ class RawVote(Struct, frozen=True, array_like=True, gc=False):
     distributions: dict[str, dict[str, float]] | None = None
     outputs: bytes | None = None
     parts: tuple[Part, ...] | None = None
+    cuts_in_doubt: bool = False
 
 
 class Vote(Struct, frozen=True, gc=False):

@@ -77,7 +77,7 @@ class Decider:
                 slots |= vote.slots
             if weights and agent not in weights:
                 continue
-            if vote.parts is not None and (not cutter or weights[agent] > weights[cutter]):
+            if vote.parts is not None and (not cutter or _is_later(agent, cutter, weights)):
                 cutter = agent
             support = own if surest else weights.get(agent, 1) * belief.backing[row]
             if support > backing:
@@ -157,11 +157,18 @@ class Decider:
         return tuple(segments)
 
 
+def _is_later(agent: str, other: str, weights: Mapping[str, float]) -> bool:
+    """Say whether an agent follows another in a blend, which lists the larger network last."""
+    order = list(weights)
+    return order.index(agent) > order.index(other)
+
+
 def _candidates(
     acts: Sequence[str], odds: list[float], least: float, fewest: int
 ) -> tuple[str, ...]:
     """List the likeliest acts: so many at any rate, and all whose odds are at least this."""
-    left, found = odds[:], []
+    left = odds[:]
+    found: list[str] = []
     for each in sorted(odds, reverse=True):
         if each < least and len(found) >= fewest:
             break

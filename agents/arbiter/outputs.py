@@ -29,7 +29,10 @@ class OutputPool:
         self._compiled: dict[tuple[str, ...], tuple[Array, Array, _Waking]] = {}
 
     def believe(self, votes: Mapping[str, Sequence[RawVote]], count: int) -> list[OutputBelief]:
-        """Pool each voter's votes on some utterances. Any agent is wanted if none gives outputs."""
+        """Pool each voter's votes on some utterances.
+
+        Every other agent is wanted if no voter gives outputs, or if one was unsure of its cuts.
+        """
         given = {
             agent: b"".join([vote.outputs or b"" for vote in each])
             for agent, each in votes.items()
@@ -41,10 +44,12 @@ class OutputPool:
         weights, bias, waking = self._compiled.get(voters) or self._compile(voters)
         scores = np.ndarray((len(voters), count, OUTPUT_VALUES), "<f4", b"".join(given.values()))
         odds = np.exp(np.add.reduce(weights * scores) + bias)
-        return [
-            OutputBelief(row, [agent for agent, own, below in waking if max(row[own]) < below])
-            for row in (odds / odds.dot(_SIBLINGS)).tolist()
-        ]
+        others, beliefs = sorted(self.agents.difference(voters)), []
+        shares = (odds / odds.dot(_SIBLINGS)).tolist()
+        for row, vote in zip(shares, votes[voters[-1]], strict=True):
+            wanted = [agent for agent, own, below in waking if max(row[own]) < below]
+            beliefs.append(OutputBelief(row, others if vote.cuts_in_doubt else wanted))
+        return beliefs
 
     def _compile(self, voters: tuple[str, ...]) -> tuple[Array, Array, _Waking]:
         weights, bias = np.zeros((len(voters), 1, OUTPUT_VALUES)), np.zeros(OUTPUT_VALUES)

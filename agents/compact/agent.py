@@ -12,7 +12,7 @@ from uptake.agents.compact.encoder import STEP, TABLE_STEP, Encoder, rectified
 from uptake.agents.compact.threads import on_one_thread
 from uptake.agents.compact.weights import Weights
 from uptake.agents.learner import Array, Files, Turns
-from uptake.agents.network import CUT_ABOVE, NetworkLearner
+from uptake.agents.network import POSSIBLE, Cuts, NetworkLearner
 from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
 from uptake.bus.values import Utterance
@@ -59,14 +59,14 @@ class Compact(NetworkLearner):
         scores += self._bias
         return scores
 
-    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
-        """List the words at which each text's later segments start."""
-        found: list[list[int]] = [[] for _ in texts]
+    def find_cuts(self, texts: Sequence[str]) -> list[Cuts | None]:
+        """Find where each text's later segments may start."""
+        found: list[Cuts] = [[] for _ in texts]
         places, owners, words = self._encoder.vocabulary.word_starts(texts)
         if len(places):
-            chosen = np.flatnonzero(self.score_cuts(texts, places + 2 * owners) > CUT_ABOVE)
-            for owner, word in zip(owners[chosen].tolist(), words[chosen].tolist(), strict=True):
-                found[owner].append(word)
+            odds = self.score_cuts(texts, places + 2 * owners)
+            for place in (odds > POSSIBLE).nonzero()[0].tolist():
+                found[owners.item(place)].append((words.item(place), odds.item(place)))
         return list(found)
 
     @on_one_thread

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from uptake.agents import window
 from uptake.agents.learner import Array, Files, Turns
-from uptake.agents.network import CUT_ABOVE, NetworkLearner
+from uptake.agents.network import POSSIBLE, Cuts, NetworkLearner
 from uptake.agents.neural import inputs
 from uptake.agents.window import WINDOW
 from uptake.bus.costs import CACHE_SIZE
@@ -45,8 +45,8 @@ class Neural(NetworkLearner):
         """Score the acts, and then any further outputs, with a row for each utterance."""
         return np.vstack([self._score(*turn) for turn in turns])
 
-    def find_cuts(self, texts: Sequence[str]) -> list[list[int] | None]:
-        """List the words at which each text's later segments start, if it read the whole text."""
+    def find_cuts(self, texts: Sequence[str]) -> list[Cuts | None]:
+        """Find where each text's later segments may start, if it read the whole text."""
         return [self._encode(text)[1] for text in texts]
 
     def warm(self, utterances: Sequence[Utterance]) -> None:
@@ -73,12 +73,13 @@ class Neural(NetworkLearner):
         parts = [share * self._encode(text)[0] for text, share in window.wordings(utterance)]
         return np.asarray(np.sum(parts, axis=0))
 
-    def _encode_afresh(self, wording: str) -> tuple[Array, list[int] | None]:
+    def _encode_afresh(self, wording: str) -> tuple[Array, Cuts | None]:
         tokens, starts = inputs.tokenise(self._tokenizer, wording, self.cuts_turns)
         encoding, *cuts = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})
         found = None
         if starts is not None:
-            found = (np.flatnonzero(cuts[0][0].take(starts) > CUT_ABOVE) + 1).tolist()
+            odds = enumerate(cuts[0][0].take(starts).tolist(), 1)
+            found = [(word, each) for word, each in odds if each > POSSIBLE]
         return encoding[0].copy(), found  # or the cache would hold on to ONNX's larger buffer
 
     def save(self) -> dict[str, bytes]:

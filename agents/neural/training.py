@@ -41,14 +41,18 @@ class FineTuner:
         transformer, self.tokenizer = pretrained.load(settings.encoder, language, dialogues)
         width, self._sizes = transformer.config.hidden_size, [h.shape[1] for h in labels.heads]
         self.encoder = Encoder(transformer, width, labels.segmented).to(self.device)
+        self.read(dialogues, labels)
+        cues = self._cues.shape[1]
+        self.context = ContextLayer(width, sum(self._sizes), cues, settings.dropout).to(self.device)
+
+    def read(self, dialogues: Dialogues, labels: Labels) -> None:
+        """Take these dialogues for the next `fit`. Their kinds of label are those of the first."""
         self._batches = batches = Batches(dialogues)
         self._texts = [inputs.tokenise(self.tokenizer, t, labels.segmented) for t in batches.texts]
         self._allowed = self._tensor(np.hstack(labels.heads))
         self._doubt = np.array([window.doubt(said) for said, _ in turns(dialogues)], np.float32)
         cues = [inputs.cues(*t, labels.acts) if labels.outputs else [] for t in turns(dialogues)]
         self._cues = np.array(cues, np.float32)
-        self.context = ContextLayer(width, sum(self._sizes), len(cues[0]), settings.dropout)
-        self.context.to(self.device)
 
     def fit(self, progress: Progress) -> None:
         """Train, with a learning rate that rises briefly and then falls to nothing."""

@@ -26,6 +26,7 @@ WORTH_ITS_TIME = 0.003
 
 Agents = frozenset[str]
 
+_OUTPUT_DOUBT = 0.9  # applications act on an output's probability, not just its likeliest value
 _PULL = 2.0  # toward a plain average, in utterances' worth, for the sake of tiny corpora
 _CASCADE_PULL = 50.0  # toward the weights that suit all rows
 _LEAST_REACHED = 100  # the fewest rows on which a blend is fitted again for the cascade
@@ -38,6 +39,7 @@ def calibrate(
     prior: Array,
     coverage: float = COVERAGE,
     lineup: Collection[str] = (),
+    wake_below: float = 0.0,
 ) -> Calibration:
     """Fit a blend for each set of agents: at most a weight for each, and one for the prior.
 
@@ -46,9 +48,10 @@ def calibrate(
     on the utterances on which all of it voted.
 
     A slow agent of the `lineup` is woken only when the others are in doubt. So each blend that its
-    cascade can end on is then fitted again, on the rows that do end there.
+    cascade can end on is then fitted again, on the rows that do end there. Below the confidence
+    `wake_below`, any agent that is ever worth waking is.
     """
-    fitter = _Fitter(votes, allowed, prior, coverage)
+    fitter = _Fitter(votes, allowed, prior, coverage, wake_below)
     slow = slow_stages(agent for agent in lineup if agent in votes)
     if fast := frozenset(votes).intersection(lineup).difference(slow):
         for woken in itertools.islice(_subsets(slow), 1, None):
@@ -70,7 +73,7 @@ def calibrate_outputs(
         rows = ~allowed.all(1)
         votes = {agent: table[rows, COLUMNS[name]] for agent, table in further.items()}
         prior = shares_of(seen[~seen.all(1)])
-        calibrations[name] = calibrate(votes, allowed[rows], prior, lineup=lineup)
+        calibrations[name] = calibrate(votes, allowed[rows], prior, COVERAGE, lineup, _OUTPUT_DOUBT)
     return calibrations
 
 
@@ -90,12 +93,18 @@ class _Fitter:
     """The blends of one calibration, and what each believes of every row."""
 
     def __init__(
-        self, votes: Mapping[str, Array], allowed: Array, prior: Array, coverage: float
+        self,
+        votes: Mapping[str, Array],
+        allowed: Array,
+        prior: Array,
+        coverage: float,
+        wake_below: float = 0.0,
     ) -> None:
         known = allowed.any(1)  # an act that training never saw says nothing about the weights
         self._scores = {agent: np.nan_to_num(each[known]) for agent, each in votes.items()}
         self._voted = {agent: ~np.isnan(each[known, 0]) for agent, each in votes.items()}
         self._allowed, self._prior, self._coverage = allowed[known], prior, coverage
+        self._wake_below = wake_below
         self._weights: dict[Agents, Array] = {}
         self.beliefs: dict[Agents, Array] = {}
         for agents in _subsets(votes):
@@ -165,11 +174,12 @@ class _Fitter:
         for other in (agent for agent in self._scores if agent not in agents):
             shared = self._shared(larger := agents | {other})
             worth[other] = _worth(self.beliefs[agents][shared], self.beliefs[larger][shared])
+        ranked = sorted(worth.items(), key=lambda item: -item[1][0])
         return Blend(
             weights=dict(zip((a for a in self._scores if a in agents), weights, strict=True)),
             prior=prior,
             candidate_threshold=_threshold(self._margins(agents, rows), elsewhere, self._coverage),
-            wake={a: worth[a][1] for a in sorted(worth, key=lambda agent: -worth[agent][0])},
+            wake={a: below and max(below, self._wake_below) for a, (_, below) in ranked},
         )
 
     def _margins(self, agents: Agents, rows: Array) -> Array:
