@@ -12,7 +12,7 @@ import zmq
 import uptake
 
 UPTAKE = Path(sys.executable).with_name("uptake")
-FAST = ["tbl", "linear"]
+FAST = ["tbl", "compact"]
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def process(*command):
 @contextmanager
 def server_process(address, *options):
     with process(
-        UPTAKE, "serve", "--address", address, "--agents", "tbl,linear", *options
+        UPTAKE, "serve", "--address", address, "--agents", "tbl,compact", *options
     ) as running:
         running.address = running.stdout.readline().strip()
         yield running

@@ -84,6 +84,8 @@ class Prompts:
             return Part(turned(spoken(rng.choice(texts.real[act]))) + "?", act)
         if kind == "check" and chance < 0.36:
             return Part(texts.pattern("system", "checking_question"), ANY_ACT)
+        if kind == "ask" and chance < 0.15:
+            return Part(texts.pattern("system", "request"), act)
         if kind == "mind" and chance < 0.4:
             return Part(texts.pattern("system", "mind_question"), act)
         return Part(rng.choice(texts.system[kind]), act)

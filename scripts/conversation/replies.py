@@ -31,6 +31,7 @@ _OTHERS = {
     "stop": ("command", "stop", "halt"),
     "request": ("command", "request", "command"),
     "question": ("question", "question", None),
+    "line_check": ("yes_no_question", None, "yes_no_question"),
     "remark": ("statement", "remark", "statement"),
     "repeat": ("repeat_request", "repeat", "repeat_request"),
     "goodbye": ("goodbye", "goodbye", "goodbye"),
@@ -119,7 +120,7 @@ class Replies:
         if kind == "question" and rng.random() < 0.6:
             act = patterns = rng.choice(("yes_no_question", "open_question", "open_question"))
             listed = None
-        if kind not in ("stop", "listening", "hum") and texts.real.get(act):
+        if kind not in ("stop", "listening", "hum", "line_check") and texts.real.get(act):
             common = act in ("command", "open_question", "yes_no_question")
             if rng.random() < (0.65 if common else 0.3):
                 return Part(texts.request(act), act)

@@ -1,5 +1,6 @@
 """Which actors start, and what a Recognizer reports and survives."""
 
+import json
 import os
 import signal
 import subprocess
@@ -14,8 +15,10 @@ import pytest
 import uptake
 from tests.serving import FAST, serving
 from tests.waiting import until
-from uptake.agents.linear.weights import Weights
+from uptake.agents.compact.agent import Compact
+from uptake.agents.model import storage
 from uptake.agents.tbl.tagger import Tagger
+from uptake.recognition import catalogue
 
 AMPLE = {"deadline_ms": 60_000}
 TESTS = Path(__file__).parents[1]
@@ -31,16 +34,29 @@ def test_the_parser_stands_by_until_a_policy_asks_for_it():
         assert live.standby == ("bayes", "tree")
         for deadline_ms in (1, 3, 20, 60_000):
             voters(live, deadline_ms=deadline_ms)
-        assert set(live.health()) == {"features+tbl+linear", "neural"}
+        assert set(live.health()) == {"features+tbl+compact", "neural"}
         assert live.wait_until_ready()
         assert voters(live, policy="all") == set(live.agents)
         assert (live.standby, live.health()[PARSER].ready) == ((), True)
-        assert voters(live) == {"tbl", "linear", "neural"}
+        assert voters(live) == {"tbl", "compact", "neural"}
 
 
-def test_the_parser_starts_when_neural_fails():
+@pytest.fixture(scope="module")
+def with_a_useful_tree(tmp_path_factory):
+    """The bundled model, as if the tree added to the fast agents and not to neural."""
+    model, out = catalogue.find("conversation"), tmp_path_factory.mktemp("tree") / "model"
+    calibration = json.loads(model.files["arbiter.json"])
+    for blend in calibration["blends"]:
+        if set(blend["weights"]) == set(FAST):
+            blend["wake"]["tree"] = 0.5
+    files = {**model.files, "arbiter.json": json.dumps(calibration).encode()}
+    storage.write(out, model.manifest, files)
+    return out
+
+
+def test_the_parser_starts_when_neural_fails(with_a_useful_tree):
     events = []
-    with uptake.Recognizer(on_event=events.append) as live:
+    with uptake.Recognizer(with_a_useful_tree, on_event=events.append) as live:
         os.kill(live.health()["neural"].pid, signal.SIGKILL)
         until(lambda: PARSER in live.health())
         assert live.wait_until_ready()
@@ -54,10 +70,10 @@ def test_named_agents_and_other_policies_start_everything(options):
         assert len([each for each in live.health().values() if each.ready and each.pid]) == 2
 
 
-def test_the_cascade_reaches_the_tree_only_without_neural():
-    arbiter = uptake.BatchTagger()._engine.arbiter
-    assert arbiter.reachable() == {"tbl", "linear", "neural"}
-    assert arbiter.reachable(failed=["neural"]) == {"tbl", "linear", "neural", "tree"}
+def test_the_cascade_reaches_the_tree_only_without_neural(with_a_useful_tree):
+    arbiter = uptake.BatchTagger(with_a_useful_tree)._engine.arbiter
+    assert arbiter.reachable() == {"tbl", "compact", "neural"}
+    assert arbiter.reachable(failed=["neural"]) == {"tbl", "compact", "neural", "tree"}
 
 
 def test_an_agents_whole_vote_reaches_on_event(toy_model):
@@ -81,14 +97,18 @@ def test_an_agent_that_abstains_has_no_vote_and_no_fault(toy_model, name):
     assert {type(event) for event in events} == {uptake.Voted}
 
 
-@pytest.mark.parametrize(("kind", "agent"), [(Weights, "linear"), (Tagger, "tbl")])
+@pytest.mark.parametrize(("kind", "agent"), [(Compact, "compact"), (Tagger, "tbl")])
 def test_a_fast_agent_that_raises_costs_one_vote_however_it_is_run(
     toy_model, tmp_path_factory, monkeypatch, kind, agent
 ):
     def fragile(self, utterance, history, scores=kind.scores):
         return 1 / 0 if "boom" in utterance.text else scores(self, utterance, history)
 
+    def fragile_in_bulk(self, turns, scores=kind.score_turns):
+        return 1 / 0 if any("boom" in said.text for said, _ in turns) else scores(self, turns)
+
     monkeypatch.setattr(kind, "scores", fragile)
+    monkeypatch.setattr(kind, "score_turns", fragile_in_bulk)
     texts = ["Open the door.", "Open the boom.", "Open the file."] * 3
     batch = uptake.BatchTagger(toy_model, agents=FAST)
     runs = [batch.tag(("", uptake.Utterance(text)) for text in texts)]

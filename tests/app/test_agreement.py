@@ -71,6 +71,7 @@ DIALOGUES = st.lists(SPOKEN | ADDED, max_size=14)
         ("conversation", None, "cascade"),
         ("mail-en", None, "most-confident"),
         ("toy", ["tbl", "bayes", "tree"], "all"),
+        ("toy", ["compact"], "cascade"),
     ],
     ids=lambda each: each[0],
 )
@@ -89,7 +90,14 @@ def taggers(request, toy_model):
 
 def essence(decision):
     votes = sorted((vote.agent, vote.act) for vote in decision.votes)
-    turn = decision.takes_floor, decision.expects_reply
+    segments = [(each.text, each.act) for each in decision.segments or ()]
+    turn = (
+        decision.takes_floor,
+        decision.expects_reply,
+        decision.answer,
+        decision.finished,
+        segments,
+    )
     said = decision.act, decision.candidates, decision.reason, decision.slots, decision.missed
     return (said, votes, turn), list(decision.probabilities.values())
 

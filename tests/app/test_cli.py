@@ -24,7 +24,7 @@ def run(*arguments, text=None):
 
 def test_the_demo_shows_every_agent_under_both_deadlines():
     shown = run("demo")
-    for word in ("Tight", "Loose", "tbl", "linear", "bayes", "tree", "neural", "arbiter", " ms"):
+    for word in ("Tight", "Loose", "tbl", "compact", "bayes", "tree", "neural", "arbiter", " ms"):
         assert word in shown
 
 

@@ -77,7 +77,7 @@ WORDINGS = {
 pytestmark = pytest.mark.parametrize("write", [str, spoken], ids=["punctuated", "spoken"])
 
 
-@pytest.fixture(scope="module", params=["tbl,linear", None], ids=["fast", "all"])
+@pytest.fixture(scope="module", params=["tbl,compact", None], ids=["fast", "all"])
 def act_of(request):
     tagger = uptake.BatchTagger(agents=request.param)
 

@@ -132,3 +132,27 @@ def test_a_bad_corpus_is_refused(tmp_path, rows, options, message):
 )
 def test_the_public_corpora_read_whole(data, name, size):
     assert sum(not turn.given for d in Corpus(data / name).split("val") for turn in d) == size
+
+
+def test_turn_labels_are_read_and_follow_the_text_when_it_is_spoken(tmp_path):
+    labels = {"answer": ["yes", "none"], "finished": True, "segments": ["Yes.", "Book it!"]}
+    row = {"speaker": "a", "text": "Yes. Book it!", "act": "order", "turn_labels": labels}
+    ((turn,),) = Corpus(write_rows(tmp_path / "a.jsonl", [row]), spoken=True).split("all")
+    assert (turn.text, turn.turn_labels.segments) == ("yes book it", ("yes", "book it"))
+    assert turn.turn_labels.allowed("answer") == ("yes", "none")
+    assert turn.turn_labels.allowed("takes_floor") == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("labels", "problem"),
+    [
+        ({"answer": "maybe"}, "maybe"),
+        ({"finishd": True}, "finishd"),
+        ({"segments": ["Yes.", "Book"]}, "whole text"),
+        ("yes", "turn_labels"),
+    ],
+)
+def test_bad_turn_labels_are_refused_with_their_line(tmp_path, labels, problem):
+    path = write_rows(tmp_path / "a.jsonl", [{"text": "Yes. Book it!", "turn_labels": labels}])
+    with pytest.raises(InputError, match=f"line 1: .*{problem}"):
+        list(transcripts.read(path))

@@ -52,7 +52,7 @@ def address():
 def test_multiprocessing(address, served):
     command = [sys.executable, "-c", POOL, *[address] * served]
     done = subprocess.run(command, capture_output=True, text=True, timeout=200)
-    assert (done.stdout, done.stderr) == (f"accept tbl linear{'' if served else ' neural'}\n", "")
+    assert (done.stdout, done.stderr) == (f"accept tbl compact{'' if served else ' neural'}\n", "")
 
 
 def get(port, path):

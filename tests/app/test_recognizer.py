@@ -15,7 +15,7 @@ from uptake.bus.values import HISTORY
 from uptake.evaluation.replay import replay
 
 AMPLE = {"deadline_ms": 60_000}
-FAST = ["tbl", "linear"]
+FAST = ["tbl", "compact"]
 FAULTY = str(Path(__file__).parents[1] / "faulty.py")
 CASES = [("Is the door ready?", "agree"), ("The door is here.", "nod")]
 
@@ -35,7 +35,7 @@ def essence(decision):
     [
         ("inline", "cascade"),
         ("process", "all"),
-        ({"features": "thread", "tbl": "thread", "linear": "inline", "tree": "process"}, "all"),
+        ({"features": "thread", "tbl": "thread", "compact": "inline", "tree": "process"}, "all"),
     ],
 )
 def test_the_bus_agrees_with_batch_when_time_is_ample(toy_model, toy_corpus, placement, policy):

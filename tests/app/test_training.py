@@ -18,7 +18,7 @@ def acts(model, texts, **options):
 
 def test_every_agent_learns_the_toy_corpus(toy_model, toy_corpus):
     report = uptake.evaluate(toy_model, Corpus(toy_corpus).split("test"))
-    assert set(report.agents) == {"tbl", "linear", "bayes", "tree", "tbl-parse"}
+    assert set(report.agents) == {"tbl", "compact", "bayes", "tree", "tbl-parse"}
     assert min(each.accuracy for each in (report, *report.agents.values())) > 0.8
     assert report.interval[0] <= report.accuracy <= report.interval[1]
     assert report.acts["ask"].f1 == 1

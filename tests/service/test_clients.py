@@ -26,7 +26,7 @@ def talk(recognizer):
     return seen, decisions[-1].probability("phatic") > 0.5, dialogue.history
 
 
-@pytest.mark.parametrize("agents", [FAST, ["tbl", "linear", "neural"]])
+@pytest.mark.parametrize("agents", [FAST, ["tbl", "compact", "neural"]])
 def test_a_client_decides_as_a_recognizer_does(address, agents):
     with (
         serving(address, agents=agents),

@@ -65,7 +65,7 @@ def replicas(client):
             ],
             "score",
         ),
-        ([msgpack.packb([1, {"type": "join", "name": "linear"}])], "itself"),
+        ([msgpack.packb([1, {"type": "join", "name": "compact"}])], "itself"),
         ([msgpack.packb([1, {"type": "join", "name": "neural", "model": "other"}])], "own model"),
     ],
 )
@@ -131,9 +131,11 @@ def test_one_of_the_models_agents_joins_and_is_pooled(server, address):
     ):
         until(lambda: "neural" in replicas(client))
         served = client.dialogue().tag(text, deadline_ms=20_000)
-    tagger = uptake.BatchTagger(agents=["tbl", "linear", "neural"], policy="all")
+    tagger = uptake.BatchTagger(agents=["tbl", "compact", "neural"], policy="all")
     (own,) = tagger.tag([("", uptake.Utterance(text, "user"))])
     assert served.confidence == pytest.approx(own.confidence, abs=1e-4)
+    assert served.floor_probability == pytest.approx(own.floor_probability)
+    assert [each.text for each in served.segments] == [each.text for each in own.segments]
 
 
 def test_a_nonsense_vote_is_missed_and_named(server, peer):
@@ -169,7 +171,7 @@ def test_the_status_and_watch_commands(server, address, peer):
             lambda: client.ask("tag", id=1, **HELLO) and zmq.select([watch.stdout], [], [], 0.1)[0]
         )
         assert json.loads(watch.stdout.readline())["decision"]["act"] == "greeting"
-    assert "linear" in subprocess.check_output([UPTAKE, "status", "--address", address], text=True)
+    assert "compact" in subprocess.check_output([UPTAKE, "status", "--address", address], text=True)
 
 
 def test_by_default_only_this_user_can_connect(address, monkeypatch):
