@@ -2,10 +2,9 @@
 
 The network that is kept sees only the past. It learns from the labels, and from its teachers'
 probabilities, which say more about each utterance than one act does. The teachers are networks of
-the same kind that also see the next few turns, and any stronger agent that the model has.
+the same kind that also see the next few turns.
 """
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -66,20 +65,16 @@ class Reader:
 
 @on_one_thread
 def fit(
-    dialogues: Dialogues,
-    labels: Labels,
-    settings: Settings,
-    teachers: Sequence[Array] = (),
-    progress: Progress = quiet,
+    dialogues: Dialogues, labels: Labels, settings: Settings, progress: Progress = quiet
 ) -> Compact:
-    """Train the agent. `teachers` are other agents' scores, with a row for each of the labels."""
+    """Train the agent."""
     reader, rows = Reader(dialogues, labels, settings), len(labels.allowed)
     rng = np.random.default_rng(settings.seed)
     epochs = settings.compact.epochs or int(np.clip(20 * _smallness(rows), 6, 30))
     count = settings.compact.teachers
     count = int(np.clip(round(_TEACHING / rows), 1, 3)) if count is None else count
     plan = [*[-(-2 * epochs // 3)] * count, epochs]
-    taught = [_probabilities(labels, scores) for scores in teachers]
+    taught = []
 
     def report(number: int, done: float) -> None:
         progress((sum(plan[:number]) + done * plan[number]) / sum(plan))

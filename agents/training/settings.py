@@ -50,10 +50,7 @@ class CompactSettings(Struct, frozen=True):
     """The settings of the compact agent. A None scales with the corpus."""
 
     epochs: int | None = None
-    teachers: int | None = (
-        None  # networks that see ahead, and are trained first for it to learn from
-    )
-    distil: bool = True  # whether it also learns from the neural agent, where the model has one
+    teachers: int | None = None  # networks that see ahead, which it learns from
     channels: int = 384  # of the convolution. Each takes three bytes of memory for every word piece
     max_words: int = 20_000  # of the corpus's own, beside the language's word pieces
 

@@ -207,8 +207,7 @@ class Trainer:
         if agent == "neural":
             return self._fit_neural(step())
         if agent == "compact":
-            teachers = self._teachers()
-            return compact.fit(self._dialogues, self.labels, self.settings, teachers, step())
+            return compact.fit(self._dialogues, self.labels, self.settings, step())
         if self.recipe.commands and agent == "grammar":
             said = (utterance for utterance, _ in turns(self._dialogues))
             return Grammar.fit(self.recipe.commands, self.acts.leaves, said, self.labels.allowed)
@@ -234,16 +233,6 @@ class Trainer:
             learner = growing.fit(table, self.labels, self.tree_features()[1], seed)
         progress(1.0)
         return learner
-
-    def _teachers(self) -> list[Array]:
-        """Give the neural agent's scores on the training dialogues, if the model has it."""
-        if "neural" not in self.settings.agents or not self.settings.compact.distil:
-            return []
-        neural, progress = self.learner("neural"), self._steps("Distilling neural")
-        table = _scored(neural, turns(self._dialogues))
-        progress(1.0)
-        # One that was taken from another model may have learned other outputs.
-        return [table] if table.shape[1] == sum(h.shape[1] for h in self.labels.heads) else []
 
     def _fit_neural(self, progress: Progress) -> Learner:
         from uptake.agents.neural import agent, training

@@ -28,7 +28,7 @@ from uptake.recognition.interleaved import InterleavedDialogues, NamedTurn
 from uptake.recognition.transport import DirectTransport
 
 # The parser gains from many utterances at once. The fast agents gain from few enough to stay in the
-# processor's cache.
+# processor's cache, and `compact` from twice as many as the others.
 _CHUNK, _FAST_CHUNK = 256, 32
 
 
@@ -68,6 +68,8 @@ class BatchTagger:
             offline=offline,
             clock=lambda: 0.0,
         )
+        fast_chunk = _FAST_CHUNK * (2 if "compact" in self.agents else 1)
+        self._chunk = _CHUNK if self._engine.arbiter.slow else fast_chunk
 
     def tag(
         self, turns: Iterable[NamedTurn], more: Callable[[], bool] = lambda: True
@@ -85,7 +87,7 @@ class BatchTagger:
             while True:
                 chunk: list[Call] = []
                 try:
-                    for call in islice(calls, _CHUNK if self._engine.arbiter.slow else _FAST_CHUNK):
+                    for call in islice(calls, self._chunk):
                         chunk.append(call)
                         if not more():
                             break

@@ -3,6 +3,7 @@
 Each result is kept in runs/, so an interrupted run resumes. Delete that folder to measure afresh.
 """
 
+import gc
 import json
 from collections.abc import Callable
 from functools import partial
@@ -45,6 +46,8 @@ def kept(name: str, measure: Callable[[], Result]) -> Result:
 def over_the_bus(path: Path, test: Dialogues, deadline_ms: float) -> Result:
     """Replay the test split against a deadline."""
     with uptake.Recognizer(path) as recognizer:
+        recognizer.forget()  # or it would remember these texts from another deadline's run
+        gc.freeze()  # or a full collection of this script's corpora would be timed too
         run = Run(recognizer, test, deadline_ms)
     summary = msgspec.to_builtins(run.summary())
     return summary | {"right": run.right().tolist(), "dialogue": run.scorer.dialogue.tolist()}

@@ -33,9 +33,7 @@ SETTINGS = uptake.Settings(
     hierarchy="conversation",
     coverage=0.98,  # an application would rather ask back than act on the wrong one
     max_features=20_000,  # this and the next keep the model within its size
-    compact=uptake.CompactSettings(
-        epochs=6, teachers=0, distil=False, channels=256, max_words=3000
-    ),
+    compact=uptake.CompactSettings(epochs=6, teachers=0, channels=256, max_words=3000),
     neural=uptake.NeuralSettings(epochs=1, learning_rate=1.5e-4, twice=False),
 )
 # The neural agent is fitted to each of these mixes in turn, once. The second dwells on what is
